@@ -1,0 +1,1 @@
+"""What a term is: decoding, normalising, the word rule, segmenting, stop words and stems."""

@@ -1,0 +1,62 @@
+"""The one place that sets Numba's options.
+
+Numba is imported when a kernel is first called, not when it is defined. A kernel may call the
+kernels of its own file and of `engine/`: those are the files whose changes its cache notices.
+"""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any
+
+
+class Kernel:
+    """A function that is compiled on first use, cached on disk and run without the GIL."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.options = options
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        import numba
+
+        from termwise.engine.cache import attach_cache
+
+        compiled = numba.njit(
+            nogil=True, error_model="numpy", no_cfunc_wrapper=True, **self.options
+        )(self.function)
+        if "forceinline" not in self.options:
+            attach_cache(compiled)
+        return compiled
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba reads this to type a call from one kernel to another."""
+        return self.dispatcher._numba_type_
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.dispatcher(*arguments)
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    """Compile a function of arrays and numbers. It checks no bounds: validate before calling."""
+    return Kernel(function)
+
+
+def summing_kernel(function: Callable[..., Any]) -> Kernel:
+    """Compile a kernel whose floating-point sums may be regrouped, so that they vectorise."""
+    return Kernel(function, fastmath={"reassoc"})
+
+
+def inlined(function: Callable[..., Any]) -> Kernel:
+    """Compile a helper into the kernels that call it. Python cannot call it."""
+    return Kernel(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def on_compile(announce: Callable[[], None]) -> None:
+    """Call `announce` before the first kernel of this process that the cache does not hold."""
+    announcers.append(announce)
+
+
+announcers: list[Callable[[], None]] = []

@@ -1,0 +1,89 @@
+"""Turning rows of counts into rows of weights: damp, weigh by column, normalise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from termwise.engine.arrays import Array, Floats
+from termwise.engine.jit import summing_kernel
+from termwise.engine.matrix import Matrix, row_slabs, sorted_csr
+from termwise.engine.route import use_kernels
+from termwise.engine.threads import thread_map
+
+_POWERS = {None: 0, "l1": 1, "l2": 2}
+_PLAIN_SECONDS_PER_ENTRY = 2e-8
+
+
+@summing_kernel
+def _scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, power: int) -> None:
+    """Multiply by the columns' weights, if there are any; then divide each row by its norm."""
+    for row in range(indptr.size - 1):
+        values = data[indptr[row] : indptr[row + 1]]
+        if weights.size:
+            columns = indices[indptr[row] : indptr[row + 1]]
+            for slot in range(values.size):
+                values[slot] *= weights[np.uint64(columns[slot])]
+        norm = 0.0
+        if power == 1:
+            for slot in range(values.size):
+                norm += abs(values[slot])
+        elif power == 2:
+            for slot in range(values.size):
+                norm += values[slot] * values[slot]
+            norm = np.sqrt(norm)
+        if norm != 0:
+            for slot in range(values.size):
+                values[slot] /= norm
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """What happens to each row of counts. `weights` has an entry for every column, or is None."""
+
+    weights: Floats | None = None
+    sublinear: bool = False
+    norm: str | None = None
+
+    def apply(self, indptr: Array, indices: Array, data: Floats, compiled: bool) -> None:
+        """Scale in place the rows that `indptr` delimits, which may be a part of a matrix."""
+        entries = slice(indptr[0], indptr[-1])
+        values, power = data[entries], _POWERS[self.norm]
+        if self.sublinear:
+            np.log(values, out=values)
+            values += 1
+        if compiled:
+            weights = data[:0] if self.weights is None else self.weights
+            _scale_rows(indptr, indices, data, weights, power)
+            return
+        if self.weights is not None:
+            values *= self.weights[indices[entries]]
+        if power:
+            rows = np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+            norms = np.bincount(rows, np.abs(values) ** power) ** (1 / power)
+            values /= np.where(norms == 0, 1, norms)[rows]
+
+
+def scaled(counts: Matrix, scaling: Scaling, copy: bool = True, n_jobs: int | None = -1) -> Matrix:
+    """Scale a canonical CSR matrix. The result is float32 for float32 counts, else float64.
+
+    With `copy=False` a writable float matrix is changed in place and returned.
+    """
+    if scaling.weights is not None and len(scaling.weights) != counts.shape[1]:
+        raise ValueError(f"There are {len(scaling.weights)} weights for {counts.shape[1]} columns.")
+    dtype = np.float32 if counts.dtype == np.float32 else np.float64
+    result = counts
+    if copy or counts.dtype != dtype or not counts.data.flags.writeable:
+        data, indices = np.empty(counts.nnz, dtype), np.empty(counts.nnz, counts.indices.dtype)
+        result = sorted_csr(data, indices, counts.indptr.copy(), counts.shape[1])
+    compiled = use_kernels("scaling", counts.nnz * _PLAIN_SECONDS_PER_ENTRY)
+
+    def scale(rows: slice) -> None:
+        indptr = result.indptr[rows.start : rows.stop + 1]
+        if result is not counts:
+            entries = slice(indptr[0], indptr[-1])
+            result.data[entries] = counts.data[entries]
+            result.indices[entries] = counts.indices[entries]
+        scaling.apply(indptr, result.indices, result.data, compiled)
+
+    list(thread_map(scale, row_slabs(counts.indptr), n_jobs))
+    return result

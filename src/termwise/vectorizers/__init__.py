@@ -1,0 +1,1 @@
+"""How documents and dicts become matrices: the estimators."""

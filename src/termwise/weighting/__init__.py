@@ -1,0 +1,1 @@
+"""What a term is worth: statistics, schemes and the transformers that apply them."""
