@@ -1,0 +1,31 @@
+"""The one error that bad input raises, and the wording that its messages share."""
+
+import re
+from collections.abc import Sequence
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class InputError(ValueError):
+    """A file cannot be read or written. One line names the file, the place and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        # Messages quote users' files, and end up on a terminal.
+        super().__init__(visible(message))
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Spell out the characters that a terminal would obey, except those in `keep`."""
+    return CONTROL.sub(lambda hit: hit[0] if hit[0] in keep else ascii(hit[0])[1:-1], text)
+
+
+def listing(names: Sequence[str], last: str = "and") -> str:
+    """Join names as a sentence does, and keep the sentence short.
+
+    >>> listing(["id", "review", "stars"])
+    'id, review and stars'
+    """
+    shown = [name if len(name) <= 40 else name[:37] + "..." for name in names[:20]]
+    if len(names) > len(shown):
+        shown.append(f"{len(names) - len(shown):,} more")
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -1,0 +1,65 @@
+"""From rows of cells under a header to batches: what CSV files and sheets have in common."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from termwise.tables.batches import Batch, batched
+from termwise.tables.cells import valid_unicode
+from termwise.tables.header import check_names, check_width
+
+# A row's number, its cells and its size. A blank row has no cells.
+Record = tuple[int, Sequence[Any], int]
+
+
+def grid_batches(
+    place: str,
+    header: Sequence[str],
+    records: Iterable[Record],
+    to_column: Callable[[Sequence[Any]], pa.Array],
+) -> Iterator[Batch]:
+    """Batch rows that are as wide as the header. A column with no name and no value is dropped."""
+    check_width(place, len(header))
+    names = [valid_unicode(name.strip()) for name in header]
+    named = [name for name in names if name]
+    check_names(place, named)
+    keys = _with_unnamed(names)
+    if len(named) == 1:
+        records = keep_inner_blanks(records, [None] * len(names))
+    else:
+        records = (record for record in records if record[1])
+    for numbers, rows, more in batched(records):
+        cells = list(chain.from_iterable(rows))
+        columns = {}
+        for index, name in enumerate(names):
+            values = cells[index :: len(names)]
+            if name or any(value is not None and str(value).strip() for value in values):
+                columns[keys[index]] = to_column(values)
+        yield Batch(pa.table(columns), numbers, may_grow=more and len(columns) < len(names))
+
+
+def keep_inner_blanks(records: Iterable[Record], blank: Sequence[Any]) -> Iterator[Record]:
+    """With one column, a blank row is an empty text, unless only blank rows follow it."""
+    first_blank = None
+    for record in records:
+        if not record[1]:
+            first_blank = first_blank or record[0]
+            continue
+        if first_blank:
+            yield from ((number, blank, 0) for number in range(first_blank, record[0]))
+            first_blank = None
+        yield record
+
+
+def _with_unnamed(names: Sequence[str]) -> list[str]:
+    """Name the nameless by position. The first column may stay so, as pandas writes its index."""
+    taken = set(names)
+    keys = list(names)
+    for index, name in enumerate(names):
+        if index and not name:
+            keys[index] = f"column {index + 1}"
+            while keys[index] in taken:
+                keys[index] += "_"
+    return keys

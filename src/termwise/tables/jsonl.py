@@ -1,0 +1,76 @@
+"""JSON Lines, through Python's parser: Arrow's refuses mixed types and late fields."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from termwise.tables.batches import CELL_SIZE, Batch, batched
+from termwise.tables.cells import column_of, parse_float, valid_unicode
+from termwise.tables.errors import InputError, listing
+from termwise.tables.header import check_width
+
+Fields = dict[str, Any]
+ONE_A_LINE = 'Write one object a line, such as {"text": "..."}, or name another --format.'
+
+
+def read_jsonl(name: str, lines: Iterable[str]) -> Iterator[Batch]:
+    for numbers, rows, more in batched(_objects(name, lines)):
+        keys = dict.fromkeys(chain.from_iterable(rows))
+        try:
+            columns = {
+                valid_unicode(key): column_of([row.get(key) for row in rows]) for key in keys
+            }
+        except RecursionError:
+            raise _too_deep(f"{name}, lines {numbers[0]} to {numbers[-1]}") from None
+        table = pa.table(columns or {"": pa.nulls(len(rows))})
+        yield Batch(table.select(list(columns)), numbers, may_grow=more, sparse=True)
+
+
+def _objects(name: str, lines: Iterable[str]) -> Iterator[tuple[int, Fields, int]]:
+    decode = json.JSONDecoder(
+        object_pairs_hook=_without_duplicates,
+        parse_float=parse_float,
+        parse_constant=lambda word: None if word == "NaN" else float(word),
+        strict=False,
+    ).decode
+    keys: set[str] = set()
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        try:
+            # Files joined end to end keep their byte-order marks.
+            row = decode(line.removeprefix("\ufeff"))
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name}, line {number}: this is not a whole JSON object "
+                f"({error.msg}, character {error.pos + 1}). {ONE_A_LINE}"
+            ) from None
+        except ValueError as error:
+            raise InputError(f"{name}, line {number}: {error}.") from None
+        except RecursionError:
+            raise _too_deep(f"{name}, line {number}") from None
+        if not isinstance(row, dict):
+            raise InputError(f"{name}, line {number}: this is not a JSON object. {ONE_A_LINE}")
+        if not keys.issuperset(row):
+            keys.update(row)
+            check_width(f"{name}, line {number}", len(keys))
+        # In a table, a row has a cell for every key, its own or not.
+        yield number, row, len(line) + CELL_SIZE * len(keys)
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> Fields:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f'the key "{listing([key])}" is a duplicate. Keep one of them')
+            seen.add(key)
+    return fields
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(f"{place}: a value is nested too deeply. Flatten it.")

@@ -1,0 +1,80 @@
+"""A batch's texts, labels and groups, taken from the columns that the user named."""
+
+import unicodedata
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from termwise.tables.batches import Batch
+from termwise.tables.cells import TEXT, text_column, to_text, values_of
+from termwise.tables.errors import InputError, listing
+from termwise.tables.header import Wanted
+
+Labels = list[str] | list[list[str]]
+
+
+def pick(name: str, batch: Batch, wanted: Wanted) -> list[pa.ChunkedArray]:
+    """The wanted column. Rows that name their own fields may spread it over several, or none."""
+    found = wanted.among(batch.table.column_names)
+    if len(found) > 1 and not batch.sparse:
+        if found[0] != wanted.name:
+            raise InputError(
+                f'{name} has several columns like "{wanted.name}", {listing(found)}: '
+                f"name one exactly with {wanted.option}."
+            )
+        found = found[:1]
+    return [batch.table[key] for key in found] or [pa.chunked_array([pa.nulls(len(batch.numbers))])]
+
+
+def texts_of(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    texts = [text_column(column) for column in columns]
+    if len(texts) == 1 and not texts[0].null_count:
+        return texts[0]
+    return pc.coalesce(*texts, pa.scalar("", TEXT))
+
+
+def has_text(texts: pa.Table) -> list[bool]:
+    """Whether each row has more than white space in some text column."""
+    blank = pa.scalar(True)
+    for column in texts.columns:
+        blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
+    return pc.invert(blank).to_pylist()
+
+
+def labels_of(columns: list[pa.ChunkedArray], separator: str | None) -> Labels:
+    """Each row's label, or list of labels. It is empty where the row has none."""
+    cells = _cells(columns)
+    if separator is None and not any(isinstance(cell, list) for cell in cells):
+        return _names(cells)
+    return [_split(cell, separator) for cell in cells]
+
+
+def groups_of(columns: list[pa.ChunkedArray]) -> list[str]:
+    return _names(_cells(columns))
+
+
+def _cells(columns: list[pa.ChunkedArray]) -> list[Any]:
+    if len(columns) > 1:
+        rows = zip(*map(values_of, columns), strict=True)
+        return [next((cell for cell in row if cell is not None), None) for row in rows]
+    return values_of(columns[0])
+
+
+def _names(cells: list[Any]) -> list[str]:
+    """Cells as labels. Equal ones share a string, which keeps a million rows cheap."""
+    texts = [cell if type(cell) is str else to_text(cell) for cell in cells]
+    tidy = {text: _tidy(text or "") for text in set(texts)}
+    return [tidy[text] for text in texts]
+
+
+def _split(cell: Any, separator: str | None) -> list[str]:
+    texts = [to_text(item) or "" for item in (cell if isinstance(cell, list) else [cell])]
+    if separator is not None:
+        texts = [piece for text in texts for piece in text.split(separator)]
+    return list(dict.fromkeys(filter(None, map(_tidy, texts))))
+
+
+def _tidy(label: str) -> str:
+    """Labels that look the same on screen are one class."""
+    return unicodedata.normalize("NFC", label.strip())

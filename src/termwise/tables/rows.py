@@ -1,0 +1,185 @@
+"""Rows from any number of files, in batches or all at once."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain, compress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from termwise.tables.batches import Batch
+from termwise.tables.cells import MIXED
+from termwise.tables.errors import InputError, listing
+from termwise.tables.formats import read_batches
+from termwise.tables.header import Wanted, fold, wanted_columns
+from termwise.tables.roles import Labels, groups_of, has_text, labels_of, pick, texts_of
+from termwise.tables.schemas import common_schema, conform, with_columns
+from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name
+from termwise.tables.streams import unreadable
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One batch of rows, or all of them."""
+
+    #: Every column of the input.
+    table: pa.Table
+    #: The text columns, named as in `Source.text`: large strings without nulls.
+    texts: pa.Table
+    labels: Labels | None
+    groups: list[str] | None
+    #: Each row's file, and the line or row number at which the user finds it there.
+    files: list[str]
+    numbers: NDArray[np.int64]
+    #: Rows left out of labelled reading. One that lacks both counts as without a label.
+    without_label: int = 0
+    without_text: int = 0
+    #: The inputs that these rows, and those left out, came from.
+    origins: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+
+def read_rows(source: Source) -> Iterator[Rows]:
+    """Yield every data row, in order, under the columns of all the files.
+
+    Input that has a header and no rows gives one empty batch.
+    """
+    wanted = wanted_columns(source, labelled=False)
+    columns = _Columns()
+    empty, any_rows = None, False
+    for index, (name, batch) in enumerate(_batches(source, wanted)):
+        rows = _rows(name, batch, wanted)
+        columns.align(batch.table)
+        if index == 0 and (batch.may_grow or len(as_paths(source.paths)) > 1):
+            columns.look_ahead(source, wanted)
+        rows = replace(rows, table=columns.align(batch.table))
+        if len(rows):
+            any_rows = True
+            yield rows
+        else:
+            empty = rows
+    if empty is not None and not any_rows:
+        yield empty
+
+
+def read_labelled(source: Source) -> Iterator[Rows]:
+    """Yield the rows that have a label and some text, and count the rest. A batch may be empty."""
+    wanted = wanted_columns(source, labelled=True)
+    text, (label, *group) = wanted[: len(source.text)], wanted[len(source.text) :]
+    columns = _Columns()
+    for name, batch in _batches(source, wanted):
+        rows = _rows(name, batch, text)
+        labels = labels_of(pick(name, batch, label), source.label_sep)
+        groups = None
+        if group:
+            # Rows that name no group have nothing in common, so each is its own.
+            named = zip(groups_of(pick(name, batch, *group)), rows.files, rows.numbers, strict=True)
+            groups = [value or f"{file}:{number}" for value, file, number in named]
+        yield _usable(replace(rows, table=columns.align(batch.table), groups=groups), labels)
+
+
+def read_all(batches: Iterable[Rows]) -> Rows:
+    """Join batches. If any has lists of labels, single labels become lists of one."""
+    parts = list(batches)
+    without_label = sum(part.without_label for part in parts)
+    without_text = sum(part.without_text for part in parts)
+    origins = tuple(dict.fromkeys(chain.from_iterable(part.origins for part in parts)))
+    parts = [part for part in parts if len(part)]
+    if not parts:
+        names = listing(origins) if len(origins) != 1 else origins[0]
+        if without_label or without_text:
+            raise InputError(
+                f"No row of {names} can be used: {without_label:,} without a label, "
+                f"{without_text:,} without text. Check --label and --text."
+            )
+        raise InputError(f"There are no rows in {names or 'the input'}: add some below the header.")
+    labels: list[Any] = [label for part in parts for label in part.labels or ()]
+    if any(part.labels and isinstance(part.labels[0], list) for part in parts):
+        labels = [label if isinstance(label, list) else [label] for label in labels]
+    schema = common_schema((part.table for part in parts), MIXED)
+    return Rows(
+        table=pa.concat_tables(conform(part.table, schema) for part in parts),
+        texts=pa.concat_tables(part.texts for part in parts),
+        labels=labels or None,
+        groups=[group for part in parts for group in part.groups or ()] or None,
+        files=[file for part in parts for file in part.files],
+        numbers=np.concatenate([part.numbers for part in parts]),
+        without_label=without_label,
+        without_text=without_text,
+        origins=origins,
+    )
+
+
+def _batches(source: Source, wanted: Sequence[Wanted]) -> Iterator[tuple[str, Batch]]:
+    """Each file's batches, once the file is known to have the wanted columns."""
+    paths = as_paths(source.paths)
+    for path in paths:
+        # A mistyped last file should not wait for the reading of the others.
+        try:
+            if path != STANDARD_STREAM:
+                os.stat(path)
+        except OSError as error:
+            raise unreadable(path, error) from None
+    for path in paths:
+        name = display_name(path)
+        missing = list(wanted)
+        for batch in read_batches(path, source, wanted):
+            missing = [column for column in missing if not column.among(batch.table.column_names)]
+            if missing and (missing[0].option == "--text" or not batch.may_grow):
+                raise missing[0].missing(name, batch.table.column_names)
+            yield name, batch
+
+
+def _rows(name: str, batch: Batch, text: Sequence[Wanted]) -> Rows:
+    texts = pa.table({column.name: texts_of(pick(name, batch, column)) for column in text})
+    numbers = np.asarray(batch.numbers, dtype=np.int64)
+    files = batch.files or [name] * len(numbers)
+    return Rows(batch.table, texts, None, None, files, numbers, origins=(name,))
+
+
+def _usable(rows: Rows, labels: list[Any]) -> Rows:
+    labelled = np.fromiter(map(bool, labels), bool, len(labels))
+    keep = labelled & np.array(has_text(rows.texts), bool)
+    if keep.all():
+        return replace(rows, labels=labels)
+    return replace(
+        rows,
+        table=rows.table.filter(keep),
+        texts=rows.texts.filter(keep),
+        labels=list(compress(labels, keep)),
+        groups=rows.groups and list(compress(rows.groups, keep)),
+        files=list(compress(rows.files, keep)),
+        numbers=rows.numbers[keep],
+        without_label=int((~labelled).sum()),
+        without_text=int((labelled & ~keep).sum()),
+    )
+
+
+class _Columns:
+    """The columns met so far, in the order and spelling in which they first came."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, None] = {}
+
+    def align(self, table: pa.Table) -> pa.Table:
+        own = set(table.column_names)
+        free = {fold(name): name for name in self.names if name not in own}
+        names = [n if n in self.names else free.pop(fold(n), n) for n in table.column_names]
+        self.names.update(dict.fromkeys(names))
+        return with_columns(table.rename_columns(names), list(self.names))
+
+    def look_ahead(self, source: Source, wanted: Sequence[Wanted]) -> None:
+        """Meet later columns now, as a CSV header cannot grow. A pipe cannot be read twice."""
+        for path in as_paths(source.paths):
+            if path != STANDARD_STREAM and (os.path.isfile(path) or os.path.isdir(path)):
+                with closing(read_batches(path, source, wanted)) as batches:
+                    for batch in batches:
+                        self.align(batch.table)
+                        if not batch.may_grow:
+                            break

@@ -1,0 +1,87 @@
+"""From a path to bytes, and from bytes to lines. A line holds at most `MAX_CHARACTERS`."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from termwise.tables.errors import InputError
+from termwise.tables.source import STANDARD_STREAM, Source, display_name
+
+MAX_CHARACTERS = 64_000_000
+LOOK_AHEAD = 1_000_000
+GZIP_MAGIC = b"\x1f\x8b"
+
+
+@contextmanager
+def open_bytes(path: str) -> Iterator[io.BufferedReader]:
+    """Open a file or standard input, unzipped. Failures to open or read become `InputError`."""
+    name = display_name(path)
+    stream: Any
+    try:
+        with ExitStack() as stack:
+            if path == STANDARD_STREAM:
+                stream = sys.stdin.buffer
+                stream = io.BufferedReader(stream)
+                stack.callback(stream.detach)
+            else:
+                stream = stack.enter_context(open(path, "rb", buffering=1 << 16))
+            if stream.peek(2).startswith(GZIP_MAGIC):
+                stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
+            yield stream
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}): copy it again.") from None
+    except OSError as error:
+        raise unreadable(name, error) from None
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"{name} does not exist: check the path.")
+    return InputError(
+        f"{name} cannot be read ({error.strerror or error}): check the path and its permissions."
+    )
+
+
+def read_lines(stream: io.BufferedReader, name: str, source: Source) -> Generator[str, None, None]:
+    """Yield each line with its line end as written. A byte-order mark is not text."""
+    text = io.TextIOWrapper(stream, source.encoding, source.decode_error, newline="")
+    number = 1
+    try:
+        line = text.readline(MAX_CHARACTERS + 2).removeprefix("\ufeff")
+        while line:
+            if len(line) > MAX_CHARACTERS:
+                raise InputError(
+                    f"{name}, line {number}: the line has more than {MAX_CHARACTERS:,} "
+                    "characters. Split it, or check --format and --encoding."
+                )
+            yield line
+            number += 1
+            line = text.readline(MAX_CHARACTERS + 2)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            # The decoder works a block ahead of the lines that it has handed out.
+            before = error.object[: error.start]
+            number += max(before.count(b"\n"), before.count(b"\r"))
+        raise InputError(
+            f"{name}, line {number}: the bytes are not valid {source.encoding}. Name the file's "
+            "encoding with --encoding (such as utf-16, cp1252 or gb18030), "
+            "or pass over bad bytes with --decode-error replace."
+        ) from None
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def take_lines(lines: Iterator[str]) -> list[str]:
+    """The next lines, about `LOOK_AHEAD` characters of them."""
+    taken, size = [], 0
+    for line in lines:
+        taken.append(line)
+        size += len(line)
+        if size >= LOOK_AHEAD:
+            break
+    return taken
