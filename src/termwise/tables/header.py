@@ -113,9 +113,12 @@ def no_header(
         if index is not None:
             return (True, True, len(rows[index])), rows[index]
         filled = [row for row in rows if _filled(row) and not _is_comment(row)] or [[]]
+        if len(filled) > 1 and _filled(filled[0]) == 1 < _filled(filled[1]) and filled[0][0]:
+            # A title, padded to the table's width.
+            filled = filled[1:]
         usual = Counter(map(len, filled)).most_common(1)[0][0]
-        row = next((row for row in filled if _filled(row) > 1 and len(row) == usual), filled[0])
-        return (False, _filled(row) > 1, -filled.index(row)), row
+        row = next(row for row in filled if len(row) == usual)
+        return (False, len(row) > 1, -filled.index(row)), row
 
     _, names = max(map(likeliest, readings), key=lambda guess: guess[0])
     for column in wanted:

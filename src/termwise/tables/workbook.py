@@ -27,10 +27,11 @@ def read_workbook(
         sheet, index = _choose_sheet(name, book, sheet_name, wanted)
         rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
-        raise InputError(
-            f"{name} is not a readable Excel workbook ({error}). "
-            "Save it again as xlsx without a password, or name its --format."
-        ) from None
+        if "limit" in str(error):
+            remedy = "Delete stray cells far from the table, or save it as CSV"
+        else:
+            remedy = "Save it again as xlsx without a password, or name its --format"
+        raise InputError(f"{name} is not a readable Excel workbook ({error}). {remedy}.") from None
     _fill_merged(rows, sheet, index)
     place = f'{name}, sheet "{sheet.name}", row {index + 1}'
     yield from grid_batches(place, _as_text(rows[index]), _records(rows, index), column_of)
@@ -42,7 +43,7 @@ def _choose_sheet(
     """The one sheet that has the wanted columns, and the index of its header."""
     found, heads = [], {}
     for title in _titles(name, book, sheet_name):
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
         rows = sheet.to_python(skip_empty_area=False, nrows=HEADER_ROWS)
         heads[title] = [_as_text(row) for row in rows]
         index = find_header(heads[title], wanted)
