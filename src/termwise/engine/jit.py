@@ -6,6 +6,8 @@ kernels of its own file and of `engine/`: those are the files whose changes its 
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 
@@ -37,6 +39,18 @@ class Kernel:
 
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
+
+
+class _Bits(ModuleType):
+    """Stands for `engine.bits` until a kernel is compiled, since that module needs Numba."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(import_module(self.__name__), name)
+
+
+bits = _Bits("termwise.engine.bits")
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:

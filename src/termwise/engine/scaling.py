@@ -1,12 +1,13 @@
 """Turning rows of counts into rows of weights: damp, weigh by column, normalise."""
 
+from copy import copy as shallow_copy
 from dataclasses import dataclass
 
 import numpy as np
 
 from termwise.engine.arrays import Array, Floats
 from termwise.engine.jit import summing_kernel
-from termwise.engine.matrix import Matrix, row_slabs, sorted_csr
+from termwise.engine.matrix import Matrix, row_slabs
 from termwise.engine.route import use_kernels
 from termwise.engine.threads import thread_map
 
@@ -44,6 +45,12 @@ class Scaling:
     sublinear: bool = False
     norm: str | None = None
 
+    def check(self, n_columns: int) -> None:
+        if self.weights is not None and self.weights.shape != (n_columns,):
+            raise ValueError(
+                f"idf length = {self.weights.size} must be equal to vocabulary size = {n_columns}"
+            )
+
     def apply(self, indptr: Array, indices: Array, data: Floats, compiled: bool) -> None:
         """Scale in place the rows that `indptr` delimits, which may be a part of a matrix."""
         entries = slice(indptr[0], indptr[-1])
@@ -64,17 +71,17 @@ class Scaling:
 
 
 def scaled(counts: Matrix, scaling: Scaling, copy: bool = True, n_jobs: int | None = -1) -> Matrix:
-    """Scale a canonical CSR matrix. The result is float32 for float32 counts, else float64.
+    """Scale a CSR matrix that repeats no entry. The result is float32 for float32 counts, else float64.
 
     With `copy=False` a writable float matrix is changed in place and returned.
     """
-    if scaling.weights is not None and len(scaling.weights) != counts.shape[1]:
-        raise ValueError(f"There are {len(scaling.weights)} weights for {counts.shape[1]} columns.")
+    scaling.check(counts.shape[1])
     dtype = np.float32 if counts.dtype == np.float32 else np.float64
     result = counts
     if copy or counts.dtype != dtype or not counts.data.flags.writeable:
-        data, indices = np.empty(counts.nnz, dtype), np.empty(counts.nnz, counts.indices.dtype)
-        result = sorted_csr(data, indices, counts.indptr.copy(), counts.shape[1])
+        result = shallow_copy(counts)
+        result.data, result.indptr = np.empty(counts.nnz, dtype), counts.indptr.copy()
+        result.indices = np.empty(counts.nnz, counts.indices.dtype)
     compiled = use_kernels("scaling", counts.nnz * _PLAIN_SECONDS_PER_ENTRY)
 
     def scale(rows: slice) -> None:

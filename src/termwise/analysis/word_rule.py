@@ -1,0 +1,132 @@
+"""The word rule in plain Python. `engine.words` is its kernel; `docs/languages.md` explains it.
+
+Patterns here run over the text's classes (see `engine.points`), not over the text.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from termwise.analysis.chinese import cut_han, fits_dictionary
+from termwise.analysis.preprocess import compose, tidy
+from termwise.analysis.scripts import classes_of_text
+from termwise.engine import words
+
+VERSION = 1
+"""Saved with every model. Raise it with any change to the words that some text gives."""
+
+SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
+
+SEGMENTERS = {
+    "auto": words.JUDGE,
+    "chinese": words.DICTIONARY,
+    "bigrams": words.PAIRS,
+    None: words.WHOLE,
+}
+
+
+def _runs(*scripts: str) -> re.Pattern[str]:
+    """Match a run of one script with its marks and inner joiners, a symbol, or a user word."""
+    runs = [f"[{letters}][{letters}m]*(?:j+[{letters}m]+)*" for letters in scripts]
+    return re.compile("|".join([*runs, "s", "<=*"]))
+
+
+_HAN_APART, _HAN_WITH_KANA = _runs("wg", "H", "K", "U"), _runs("wg", "HK", "U")
+_HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile("H +(?=H)"), re.compile(".[mj]*")
+_SIMPLE = {
+    (1, False): re.compile(r"\w+"),
+    (2, False): re.compile(r"\w\w+"),
+    (1, True): re.compile(r"\w+|[!-~]"),
+}
+
+
+def _pairs(run: str, classes: str) -> list[str]:
+    characters = [run[found.start() : found.end()] for found in _CHARACTER.finditer(classes)]
+    return [first + second for first, second in pairwise(characters)] or characters
+
+
+def _judge(classes: str) -> int:
+    runs, gaps = len(_HAN_RUN.findall(classes)), len(_HAN_GAP.findall(classes))
+    return words.judge.function(classes.count("H"), classes.count("K"), runs, gaps)
+
+
+@lru_cache(maxsize=16)
+def _literals(spellings: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+
+
+def _mark_literals(text: str, classes: str, spellings: tuple[str, ...]) -> str:
+    """Give user words the classes `<===`, except where that would split a spaced word."""
+    marked = list(classes)
+    for found in _literals(spellings).finditer(text):
+        start, end = found.span()
+        if "ww" not in (classes[max(start - 1, 0) : start + 1], classes[end - 1 : end + 1]):
+            marked[start:end] = "<".ljust(end - start, "=")
+    return "".join(marked)
+
+
+class WordRule(NamedTuple):
+    """Cuts lowered text into words.
+
+    >>> WordRule()("crème brûlée, 我不喜欢猫")
+    ['crème', 'brûlée', '我', '不', '喜欢', '猫']
+    """
+
+    style: words.Style = words.Style(words.JUDGE, 2, symbols=False, scripts=True)
+    han_words: tuple[str, ...] = ()
+    literal_words: tuple[str, ...] = ()
+    """User words that the dictionary could never find, such as T恤. They match as written."""
+
+    def with_user_words(self, user_words: Iterable[str]) -> "WordRule":
+        spellings = sorted({compose(tidy(word)).strip() for word in user_words} - {""})
+        return self._replace(
+            han_words=tuple(filter(fits_dictionary, spellings)),
+            literal_words=tuple(word for word in spellings if not fits_dictionary(word)),
+        )
+
+    def __call__(self, text: str) -> list[str]:
+        if not self.style.scripts or (text.isascii() and not self.literal_words):
+            return _SIMPLE[self.style.shortest, self.style.symbols].findall(text)
+        return list(self._cut(compose(tidy(text))))
+
+    def _cut(self, text: str) -> Iterator[str]:
+        classes = classes_of_text(text)
+        han = _judge(classes) if self.style.han == words.JUDGE else self.style.han
+        if self.literal_words:
+            classes = _mark_literals(text, classes, self.literal_words)
+        pattern = _HAN_WITH_KANA if han in (words.PAIRS, words.WHOLE) else _HAN_APART
+        for found in pattern.finditer(classes):
+            run, kind = text[found.start() : found.end()], found[0][0]
+            if kind == "w":
+                if len(run) >= self.style.shortest:
+                    yield run
+            elif kind == "s":
+                if self.style.symbols:
+                    yield run
+            elif kind == "H" and han == words.DICTIONARY:
+                yield from cut_han(run, self.han_words)
+            elif han == words.PAIRS if kind == "H" else kind in "KU" and han != words.WHOLE:
+                yield from _pairs(run, found[0])
+            else:
+                yield run
+
+
+_KEPT_BY_NAME = {"auto": (2, False), "auto+symbols": (1, True)}
+_SHORTEST_BY_PATTERN = {
+    f"{flag}{edge}{body}{edge}": shortest
+    for flag in ("", "(?u)")
+    for edge in ("", r"\b")
+    for body, shortest in ((r"\w\w+", 2), (r"\w{2,}", 2), (r"\w+", 1), (r"\w{1,}", 1))
+}
+
+
+@lru_cache(maxsize=64)
+def rule_for(token_pattern: str, segmenter: str | None) -> WordRule | None:
+    """Return the built-in rule that a `token_pattern` names or equals, if there is one."""
+    if token_pattern in _KEPT_BY_NAME:
+        return WordRule(words.Style(SEGMENTERS[segmenter], *_KEPT_BY_NAME[token_pattern], True))
+    if token_pattern in _SHORTEST_BY_PATTERN:
+        return WordRule(words.Style(words.WHOLE, _SHORTEST_BY_PATTERN[token_pattern], False, False))
+    return None

@@ -1,0 +1,76 @@
+"""Preparing code points for character n-grams."""
+
+import numpy as np
+
+from termwise.engine.arrays import Ids, Offsets
+from termwise.engine.jit import inlined, kernel
+from termwise.engine.points import LINE_BREAK, SPACE
+
+_BLANK = ord(" ")
+
+
+@inlined
+def _is_space(kind: int) -> bool:
+    return (kind == SPACE) | (kind == LINE_BREAK)
+
+
+@kernel
+def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets]:
+    """Turn each run of two or more whitespace characters into one space."""
+    out, bounds = np.empty(points.size, np.int32), np.empty(offsets.size, np.int64)
+    bounds[0] = size = 0
+    for row in range(offsets.size - 1):
+        after_space = False
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            if after_space & _is_space(classes[at]):
+                out[size - 1] = _BLANK
+            else:
+                out[np.uint64(size)] = points[at]
+                size += 1
+            after_space = _is_space(classes[at])
+        bounds[row + 1] = size
+    return out[:size], bounds
+
+
+@kernel
+def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets, Offsets]:
+    """Put a space on both sides of each word. Return the points, words' offsets and rows' words."""
+    most_words = (points.size + offsets.size) // 2
+    out, bounds = (
+        np.empty(points.size + 2 * most_words, np.int32),
+        np.empty(most_words + 1, np.int64),
+    )
+    firsts = np.empty(offsets.size, np.int64)
+    bounds[0] = firsts[0] = size = words = 0
+    for row in range(offsets.size - 1):
+        start, end = offsets[row], offsets[row + 1]
+        for at in range(start, end):
+            if _is_space(classes[at]):
+                continue
+            if at == start or _is_space(classes[at - 1]):
+                out[size] = _BLANK
+                size += 1
+            out[size] = points[at]
+            size += 1
+            if at + 1 == end or _is_space(classes[at + 1]):
+                out[size] = _BLANK
+                size += 1
+                words += 1
+                bounds[words] = size
+        firsts[row + 1] = words
+    return out[:size], bounds[: words + 1], firsts
+
+
+@kernel
+def word_grams(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
+    """List each word's n-grams, given `grams[n - 1, start]`. A shorter word is listed whole."""
+    out, offsets = np.empty(grams.size, np.int32), np.empty(bounds.size, np.int64)
+    offsets[0] = size = 0
+    for word in range(bounds.size - 1):
+        length = bounds[word + 1] - bounds[word]
+        for n in range(min(shortest, length), min(len(grams), length) + 1):
+            for start in range(bounds[word], bounds[word + 1] - n + 1):
+                out[size] = grams[n - 1, start]
+                size += 1
+        offsets[word + 1] = size
+    return out[:size], offsets

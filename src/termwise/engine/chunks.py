@@ -1,0 +1,123 @@
+"""Splitting documents into chunks at ASCII separators, 64 bytes at a time.
+
+Every byte above ASCII counts as part of a chunk. What such a chunk holds is decided later, once
+for each distinct one.
+"""
+
+import numpy as np
+
+from termwise.engine.arrays import Bytes, Flags, Offsets
+from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.points import point_at
+from termwise.engine.strings import StringRows, Strings
+
+WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(3)
+"""What a chunk is: a run of word bytes; that, or one printable symbol; a run between whitespace."""
+
+_BLOCK = 64
+_ONE, _NONE = np.uint64(1), np.uint64(0)
+
+
+@inlined
+def _first_bits(count: int) -> np.uint64:
+    return ~_NONE if count >= _BLOCK else (_ONE << np.uint64(count)) - _ONE
+
+
+@inlined
+def _classify(data: Bytes, at: int, mode: int) -> tuple[np.uint64, np.uint64]:
+    """Mask the bytes of a block that form runs, and those that stand alone."""
+    if mode == NON_SPACE:
+        return ~(bits.bytes_between(data, at, 9, 13) | bits.bytes_between(data, at, 28, 32)), _NONE
+    runs = (
+        bits.bytes_between(data, at, ord("a"), ord("z"))
+        | bits.bytes_between(data, at, ord("A"), ord("Z"))
+        | bits.bytes_between(data, at, ord("0"), ord("9"))
+        | bits.bytes_between(data, at, ord("_"), ord("_"))
+        | bits.bytes_between(data, at, 0x80, 0xFF)
+    )
+    return runs, bits.bytes_between(data, at, 33, 126) & ~runs if mode != WORDS else _NONE
+
+
+@inlined
+def _holds_any(data: Bytes, start: int, end: int, wanted: Flags) -> bool:
+    """Look for a wanted code point. Only Greek, marks and those from U+2000 on can be wanted."""
+    for at in range(start, end, _BLOCK):
+        leads = bits.bytes_between(data, at, 0xCC, 0xCE) | bits.bytes_between(data, at, 0xE2, 0xF4)
+        leads &= _first_bits(end - at)
+        while leads:
+            point = point_at(data, at + bits.lowest_bit(leads))[0]
+            if point < wanted.size and wanted[point]:
+                return True
+            leads &= leads - _ONE
+    return False
+
+
+@inlined
+def _write_positions(mask: np.uint64, at: int, out: Offsets, size: int) -> int:
+    """Append the positions of the set bits, eight at a time: a loop's exit is a costly branch."""
+    total = size + bits.count_bits(mask)
+    while size < total:
+        for extra in range(8):
+            out[np.uint64(size + extra)] = at + bits.lowest_bit(mask)
+            mask &= mask - _ONE
+        size += 8
+    return total
+
+
+@kernel
+def lower_ascii(data: Bytes) -> None:
+    """Lower A to Z in place. LLVM vectorises this loop."""
+    for at in range(data.size):
+        data[at] |= np.uint8(np.uint8(data[at] - ord("A")) < 26) << 5
+
+
+@kernel
+def _split(
+    data: Bytes, starts: Offsets, ends: Offsets, mode: int, keep_whole: Flags
+) -> tuple[Offsets, Offsets, Offsets]:
+    """Return the chunks' starts and ends, and each document's first chunk."""
+    room = data.size // (1 if mode == WORDS_AND_SYMBOLS else 2) + starts.size + 8
+    chunk_starts, chunk_ends = np.empty(room, np.int64), np.empty(room, np.int64)
+    offsets = np.empty(starts.size + 1, np.int64)
+    offsets[0] = begun = ended = 0
+    for document in range(starts.size):
+        start, end = starts[document], ends[document]
+        if keep_whole.size and _holds_any(data, start, end, keep_whole):
+            chunk_starts[begun], chunk_ends[ended] = start, end
+            begun = ended = begun + 1
+        else:
+            last_run = last_single = _NONE
+            for at in range(start, end + 1, _BLOCK):
+                runs, singles = _classify(data, at, mode)
+                runs &= _first_bits(end - at)
+                singles &= _first_bits(end - at)
+                after_run, after_single = runs << _ONE | last_run, singles << _ONE | last_single
+                begun = _write_positions(runs & ~after_run | singles, at, chunk_starts, begun)
+                ended = _write_positions(after_run & ~runs | after_single, at, chunk_ends, ended)
+                last_run, last_single = runs >> np.uint64(63), singles >> np.uint64(63)
+        offsets[document + 1] = begun
+    return chunk_starts[:begun], chunk_ends[:begun], offsets
+
+
+def split_chunks(documents: Strings, mode: int, lower: bool, keep_whole: Flags) -> StringRows:
+    """Split documents that do not overlap, lowering their ASCII letters in place if asked.
+
+    A document with a code point that is set in `keep_whole` stays a single chunk.
+    """
+    if lower:
+        lower_ascii(documents.data)
+    starts, ends, offsets = _split(*documents, mode, keep_whole)
+    return StringRows(Strings(documents.data, starts, ends), offsets)
+
+
+@kernel
+def beyond_ascii(data: Bytes, starts: Offsets, ends: Offsets) -> Offsets:
+    """Return the numbers of the strings that are not ASCII."""
+    found, size = np.empty(starts.size, np.int64), 0
+    for item in range(starts.size):
+        high = _NONE
+        for at in range(starts[item], ends[item], _BLOCK):
+            high |= bits.bytes_between(data, at, 0x80, 0xFF) & _first_bits(ends[item] - at)
+        found[size] = item
+        size += high != 0
+    return found[:size]

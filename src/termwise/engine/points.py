@@ -1,0 +1,86 @@
+"""Code points: decoding them, the classes they fall in, and tables that fill as they are met."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.arrays import Bytes, Ids, Offsets
+from termwise.engine.jit import inlined, kernel
+from termwise.engine.strings import Strings
+
+N_POINTS = 0x110000
+
+# A class is a letter, so that the plain route can run a regular expression over a text's classes.
+WORD, HANGUL, HAN, KANA, UNSPACED = b"wgHKU"
+MARK, JOINER, SYMBOL, SPACE, LINE_BREAK, OTHER = b"mjs n_"
+
+
+@inlined
+def point_at(data: Bytes, at: int) -> tuple[int, int]:
+    """Decode one code point; return it and its length. Bad UTF-8 gives some valid code point."""
+    lead = np.int64(data[np.uint64(at)])
+    if lead < 0xC0:
+        return lead, 1
+    length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    point = lead & (0x7F >> length)
+    for more in range(1, length):
+        point = point << 6 | data[np.uint64(at + more)] & 0x3F
+    return min(point, N_POINTS - 1), length
+
+
+class Points(NamedTuple):
+    """Decoded strings: row r is `points[offsets[r]:offsets[r + 1]]`."""
+
+    points: Ids
+    offsets: Offsets
+
+
+@kernel
+def _decode(data: Bytes, starts: Offsets, ends: Offsets) -> tuple[Ids, Offsets]:
+    total = 0
+    for item in range(starts.size):
+        total += ends[item] - starts[item]
+    points, offsets = np.empty(total, np.int32), np.empty(starts.size + 1, np.int64)
+    offsets[0] = size = 0
+    for item in range(starts.size):
+        at, end = starts[item], ends[item]
+        while at < end:
+            points[np.uint64(size)], length = point_at(data, at)
+            at += length
+            size += 1
+        offsets[item + 1] = size
+    return points[:size], offsets
+
+
+def decode(strings: Strings) -> Points:
+    return Points(*_decode(*strings))
+
+
+_UNSEEN = 2
+"""Tables store each value plus this, so that fresh zeroed memory means "not met yet"."""
+
+
+@kernel
+def _look_up(points: Ids, table: Ids) -> tuple[Ids, bool]:
+    values, complete = np.empty(points.size, np.int32), True
+    for at in range(points.size):
+        stored = table[np.uint32(points[at])]
+        values[at] = stored - _UNSEEN
+        complete &= stored != 0
+    return values, complete
+
+
+class PointTable:
+    """A value of -1 or more for each code point, asked for when the point is first met."""
+
+    def __init__(self) -> None:
+        self._table = np.zeros(N_POINTS, np.int32)
+
+    def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
+        values, complete = _look_up(points, self._table)
+        if complete:
+            return values
+        new = np.unique(points[values == -_UNSEEN])
+        self._table[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)
+        return _look_up(points, self._table)[0]

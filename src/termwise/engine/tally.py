@@ -1,0 +1,103 @@
+"""The one statistic of a corpus: how often, and in how many documents, each term occurs.
+
+Threads, `partial_fit` and Dask all merge it the same way, by addition.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from termwise.engine.arrays import Counts, Flags, Ids, with_room
+from termwise.engine.jit import kernel
+from termwise.engine.rows import Block, add_totals
+from termwise.engine.trie import TermTrie
+
+
+class TermDict:
+    """The plain route's twin of `TermTrie`. Its terms are any hashable, sortable objects."""
+
+    def __init__(self, terms: Iterable[Hashable] = ()) -> None:
+        self._ids: defaultdict[Any, int] = defaultdict(count().__next__)
+        self._terms: list[Any] = []
+        self.add(terms)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._ids)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TermDict, (list(self._ids),)
+
+    def add(self, terms: Iterable[Hashable]) -> Ids:
+        return np.fromiter(map(self._ids.__getitem__, terms), np.int32)
+
+    def terms(self, ids: Ids) -> list[Any]:
+        return list(map(self._all().__getitem__, ids.tolist()))
+
+    def in_order(self, wanted: Flags) -> Ids:
+        return np.array(sorted(wanted.nonzero()[0].tolist(), key=self._all().__getitem__), np.int32)
+
+    def _all(self) -> list[Any]:
+        self._terms += list(islice(reversed(self._ids), len(self) - len(self._terms)))[::-1]
+        return self._terms
+
+
+@kernel
+def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
+    for item in range(ids.size):
+        totals[ids[item], 0] += more[item, 0]
+        totals[ids[item], 1] += more[item, 1]
+
+
+class Tally:
+    """Counts by term id. With an `index` of None the ids are a fixed vocabulary's columns."""
+
+    def __init__(self, index: TermTrie | TermDict | None, size: int = 0) -> None:
+        self.index = index
+        self.n_documents = 0
+        self._totals = np.zeros((size, 2), np.int64)
+
+    @classmethod
+    def of_totals(cls, index: TermDict | None, totals: Counts, n_documents: int) -> "Tally":
+        tally = cls(index)
+        tally._totals, tally.n_documents = totals, n_documents
+        return tally
+
+    @property
+    def totals(self) -> Counts:
+        """For each id, its count and the number of its documents. Mere prefixes have zeros."""
+        if self.index is None:
+            return self._totals
+        self._totals = with_room(self._totals, len(self.index))
+        return self._totals[: len(self.index)]
+
+    def add(self, block: Block, compiled: bool) -> None:
+        add_totals(block, self.totals, compiled)
+        self.n_documents += len(block.offsets) - 1
+
+    def absorb(self, other: "Tally") -> Ids:
+        """Add another tally to this one; return the ids that its terms have here."""
+        self.n_documents += other.n_documents
+        if self.index is None or other.index is None:
+            self._totals += other.totals
+            return np.arange(len(self._totals), dtype=np.int32)
+        if isinstance(other.index, TermTrie):
+            if isinstance(self.index, TermDict):
+                self._move_to(TermTrie(other.index.spaced))
+            assert isinstance(self.index, TermTrie)
+            ids = self.index.absorb(other.index)
+            _add_by_id(ids, other.totals, self.totals)
+            return ids
+        ids = self.index.add(other.index.terms(np.arange(len(other.index), dtype=np.int32)))
+        self.totals[ids] += other.totals
+        return ids
+
+    def _move_to(self, index: TermTrie) -> None:
+        moved = Tally(index)
+        moved.absorb(self)
+        self.index, self._totals = index, moved._totals

@@ -1,0 +1,176 @@
+"""Terms as integers. An n-gram is a pair: the id of all but its last unit, and that unit's id.
+
+A unit is a word or a character; its own pair is (ROOT, the number of its string). A pair's halves
+are always older than it. Strings are made only when someone asks.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
+from termwise.engine.jit import kernel
+from termwise.engine.ordering import string_order, trie_ranks
+from termwise.engine.pairs import ROOT, PairTable
+from termwise.engine.points import point_at
+from termwise.engine.strings import PADDING, IdRows, Strings, copy_bytes
+from termwise.engine.table import StringTable
+
+_BLANK = ord(" ")
+
+
+@kernel
+def _split_units(
+    data: Bytes, starts: Offsets, ends: Offsets, spaced: bool
+) -> tuple[Offsets, Offsets, Offsets]:
+    """Cut terms at every space, or into code points. Return starts, ends and row offsets."""
+    room = starts.size
+    for term in range(starts.size):
+        for at in range(starts[term], ends[term]):
+            room += data[at] == _BLANK or not spaced
+    out, offsets = np.empty((2, room), np.int64), np.empty(starts.size + 1, np.int64)
+    offsets[0] = size = 0
+    for term in range(starts.size):
+        at, end = starts[term], ends[term]
+        while at < end + spaced:
+            out[0, size] = at
+            if spaced:
+                while at < end and data[at] != _BLANK:
+                    at += 1
+            else:
+                at = min(at + point_at(data, at)[1], end)
+            out[1, size] = at
+            at += spaced
+            size += 1
+        offsets[term + 1] = size
+    return out[0, :size], out[1, :size], offsets
+
+
+@kernel
+def _measure(terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int) -> Offsets:
+    """Return where each term ends when they are spelled in a row, one byte apart."""
+    out, at = np.empty(terms.size, np.int64), 0
+    for item in range(terms.size):
+        term = terms[item]
+        while pairs[term, 0] != ROOT:
+            unit = pairs[pairs[term, 1], 1]
+            at += ends[unit] - starts[unit] + gap
+            term = pairs[term, 0]
+        out[item] = at + ends[pairs[term, 1]] - starts[pairs[term, 1]]
+        at = out[item] + 1
+    return out
+
+
+@kernel
+def _spell(
+    terms: Ids, pairs: Ids, data: Bytes, starts: Offsets, ends: Offsets, gap: int, out: Bytes
+) -> None:
+    """Write the terms in a row, each followed by a NUL."""
+    units, at = np.empty(len(pairs) + 1, np.int32), 0
+    for term in terms:
+        depth = 0
+        while pairs[term, 0] != ROOT:
+            units[depth] = pairs[pairs[term, 1], 1]
+            term = pairs[term, 0]
+            depth += 1
+        units[depth] = pairs[term, 1]
+        for level in range(depth, -1, -1):
+            length = ends[units[level]] - starts[units[level]]
+            copy_bytes(data, starts[units[level]], length, out, at)
+            out[at + length] = _BLANK if level else 0
+            at += length + (gap if level else 1)
+
+
+@kernel
+def _ready(pairs: Ids, waiting: Ids, known: Ids) -> tuple[Ids, Ids, Ids, Ids]:
+    """Pick the waiting terms whose left half has a new id. Return them, both halves, and the rest."""
+    out, size, rest = np.empty((4, waiting.size), np.int32), 0, 0
+    for term in waiting:
+        left = known[pairs[term, 0]]
+        if left >= 0:
+            out[0, size], out[1, size], out[2, size] = term, left, known[pairs[term, 1]]
+            size += 1
+        else:
+            out[3, rest] = term
+            rest += 1
+    return out[0, :size], out[1, :size], out[2, :size], out[3, :rest]
+
+
+class TermTrie:
+    """Numbers terms made of words (`spaced`) or of characters, and all their prefixes."""
+
+    def __init__(self, spaced: bool) -> None:
+        self.spaced = spaced
+        self._units = StringTable()
+        self._pairs = PairTable()
+
+    def __len__(self) -> int:
+        return self._pairs.size
+
+    @property
+    def text_size(self) -> int:
+        return self._units.text_size
+
+    def unit_ids(self, units: Strings, learn: bool = True) -> Ids:
+        """Return the ids of single words or characters."""
+        numbers = self._units.ids(units, learn)
+        roots = np.empty(len(numbers), np.int32)
+        roots.fill(ROOT)
+        return self._pairs.number(roots, numbers, np.empty_like(numbers), learn)
+
+    def gram_ids(self, units: IdRows, longest: int, learn: bool = True) -> Ids:
+        """Return `grams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
+        if longest == 1:
+            return units.ids[None]
+        size = len(units.ids)
+        continuing = np.empty(size + 1, np.int32)
+        continuing[:size] = units.ids
+        continuing[units.offsets] = -1
+        grams = np.empty((max(1, min(longest, size)), size), np.int32)
+        grams[0] = units.ids
+        for n in range(1, len(grams)):
+            self._pairs.number(grams[n - 1, :-n], continuing[n:size], grams[n, :-n], learn)
+            grams[n, -n:] = -1
+        return grams
+
+    def term_ids(self, terms: Strings, learn: bool = True) -> Ids:
+        """Return the ids of whole terms."""
+        starts, ends, offsets = _split_units(*terms, self.spaced)
+        units = self.unit_ids(Strings(terms.data, starts, ends), learn)
+        return self._pairs.chain(units, offsets, learn)
+
+    def add(self, terms: Sequence[str]) -> Ids:
+        return self.term_ids(Strings.of_words(terms))
+
+    def absorb(self, other: "TermTrie") -> Ids:
+        """Add all of another trie's terms, shortest first; return their ids here."""
+        pairs = other._pairs.pairs
+        is_unit = pairs[:, 0] == ROOT
+        known = np.full(len(pairs), -1, np.int32)
+        known[is_unit] = self.unit_ids(other._units.strings())
+        waiting = np.flatnonzero(~is_unit).astype(np.int32)
+        while len(waiting):
+            terms, lefts, rights, waiting = _ready(pairs, waiting, known)
+            known[terms] = self._pairs.number(lefts, rights, np.empty_like(terms))
+        return known
+
+    def spell(self, terms: Ids) -> Strings:
+        """Return terms as packed strings."""
+        pairs, units, gap = self._pairs.pairs, self._units.strings(), int(self.spaced)
+        ends = _measure(terms, pairs, units.starts, units.ends, gap)
+        data = np.zeros((ends[-1] + 1 if len(ends) else 0) + PADDING, np.uint8)
+        _spell(terms, pairs, *units, gap, data)
+        return Strings.ending_at(data, ends)
+
+    def terms(self, ids: Ids) -> list[str]:
+        return self.spell(ids).to_list()
+
+    def in_order(self, wanted: Flags) -> Ids:
+        """Return the ids of the wanted terms in code point order."""
+        units = self._units.strings()
+        nested = len(self) > units.size
+        if self.spaced and nested and (units.data[: self.text_size] < _BLANK).any():
+            # A tab inside a word sorts before the space between words, which the trie cannot see.
+            ids = np.flatnonzero(wanted).astype(np.int32)
+            return ids[string_order(self.spell(ids))]
+        return trie_ranks(self._pairs.pairs, string_order(units), wanted)

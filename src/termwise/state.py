@@ -1,0 +1,33 @@
+"""What an estimator hands over to be saved, and checks on what it is handed back.
+
+An estimator that can be saved has `_saved() -> State` and `_restore(state)`. A state comes from a
+file, so `_restore` trusts nothing in it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+State = dict[str, Any]
+
+
+def require(holds: Any, what: str) -> None:
+    if not holds:
+        raise ValueError(f"something is wrong with {what}")
+
+
+def saved_array(state: State, name: str, dtypes: str, *shape: int | None) -> NDArray[Any]:
+    """Return an array that has one of these space-separated dtypes, and this shape. None is any."""
+    array = state[name]
+    require(
+        isinstance(array, np.ndarray) and array.dtype.name in dtypes.split(), f"the type of {name}"
+    )
+    fits = all(size in (None, actual) for size, actual in zip(shape, array.shape, strict=False))
+    require(fits and array.ndim == len(shape), f"the shape of {name}")
+    return array
+
+
+def saved_count(state: State, name: str) -> int:
+    require(type(state[name]) is int and 0 <= state[name] < 2**63, name)
+    return int(state[name])

@@ -1,0 +1,266 @@
+"""What the text vectorizers share: from their parameters and overrides to an analyzer and a plan."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from numbers import Integral
+from operator import index
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import StrOptions
+
+from termwise import limits
+from termwise.analysis.preprocess import ACCENT_STRIPPERS, Preprocessor
+from termwise.analysis.recipe import Analyzer, Recipe
+from termwise.analysis.stems import stemmer
+from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
+from termwise.analysis.word_rule import SEGMENTERS, SKLEARN_PATTERN, WordRule, rule_for
+from termwise.state import State
+from termwise.vectorizers.documents import Intake
+from termwise.vectorizers.job import Plan
+
+_AS_IT_IS = Preprocessor()
+
+
+@lru_cache(maxsize=16)
+def _with_user_words(rule: WordRule, words: tuple[str, ...], preprocess: Preprocessor) -> WordRule:
+    return rule.with_user_words(map(preprocess, words))
+
+
+def _token_list(document: Any) -> list[str]:
+    tokens = None if isinstance(document, str | bytes) else list(document)
+    if tokens is None or not all(issubclass(kind, str) for kind in set(map(type, tokens))):
+        raise TypeError('With input="tokens", each document must be a list of str.')
+    return tokens
+
+
+def _each_token(change: Callable[[str], str], tokens: list[str]) -> list[str]:
+    return _token_list(map(change, tokens))
+
+
+def _gives_strings(steps: tuple[Callable[[Any], Any], ...]) -> bool:
+    """Say whether these steps are known to end in a list of str: a user's tokenizer may not."""
+    return any(
+        step is _token_list
+        or isinstance(step, WordRule)
+        or getattr(step, "__qualname__", "") == "Pattern.findall"
+        for step in steps[-2:]
+    )
+
+
+class TextVectorizer(BaseEstimator):
+    """The analysis parameters, and the methods that a subclass may override."""
+
+    _parameter_constraints: dict[str, Any] = {
+        "input": [StrOptions({"filename", "file", "content", "tokens"})],
+        "encoding": [str],
+        "decode_error": [StrOptions({"strict", "ignore", "replace"})],
+        "strip_accents": [StrOptions(set(ACCENT_STRIPPERS)), None, callable],
+        "lowercase": ["boolean"],
+        "preprocessor": [callable, None],
+        "tokenizer": [callable, None],
+        "stop_words": [str, list, tuple, set, frozenset, None],
+        "token_pattern": [str, None],
+        "ngram_range": [tuple],
+        "analyzer": [StrOptions({"word", "char", "char_wb"}), callable],
+        "binary": ["boolean"],
+        "dtype": "no_validation",
+        "segmenter": [StrOptions({name for name in SEGMENTERS if name}), None],
+        "user_words": [list, tuple, set, frozenset, None],
+        "stem_language": [str, None],
+        "missing": [StrOptions({"error", "empty"})],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+    }
+    _saved_stop_words: tuple[str, frozenset[str]] | None = None
+    _checked_stop_words: frozenset[Any] | None = None
+
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        """Store a constructor's `locals()`."""
+        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+
+    def decode(self, doc: Any) -> Any:
+        """Read a document if `input` says it is a file, and decode it if it is bytes."""
+        if self.input == "filename":
+            with open(doc, "rb") as file:
+                doc = file.read()
+        elif self.input == "file":
+            doc = doc.read()
+        if doc is np.nan:
+            raise ValueError("np.nan is an invalid document, expected byte or unicode string.")
+        return doc.decode(self.encoding, self.decode_error) if isinstance(doc, bytes) else doc
+
+    def build_preprocessor(self) -> Callable[[Any], Any]:
+        """Return the function that lowers a text and strips its accents, or `preprocessor`."""
+        if self.preprocessor is not None:
+            return self.preprocessor
+        strip = self.strip_accents or None
+        if not (strip is None or callable(strip) or strip in ACCENT_STRIPPERS):
+            raise ValueError(f'Invalid value for "strip_accents": {strip}')
+        return Preprocessor(
+            bool(self.lowercase), ACCENT_STRIPPERS[strip] if isinstance(strip, str) else strip
+        )
+
+    def build_tokenizer(self) -> Callable[[Any], Any]:
+        """Return the function that cuts a preprocessed text into tokens."""
+        if self.tokenizer is not None:
+            return self.tokenizer
+        if (rule := rule_for(self.token_pattern, self.segmenter)) is None:
+            if self.token_pattern is None:
+                raise ValueError('token_pattern=None needs a tokenizer. The default is "auto".')
+            pattern = re.compile(self.token_pattern)
+            if pattern.groups > 1:
+                raise ValueError(
+                    "More than 1 capturing group in token pattern. Write the others as (?:...)."
+                )
+            return pattern.findall
+        if self.user_words and self._uses_dictionary():
+            return _with_user_words(rule, tuple(self.user_words), self._built_in_preprocessor())
+        return rule
+
+    def get_stop_words(self) -> frozenset[Any] | None:
+        """Return the stop list in effect."""
+        if not isinstance(self.stop_words, str):
+            return None if self.stop_words is None else frozenset(self.stop_words)
+        if self._saved_stop_words and self._saved_stop_words[0] == self.stop_words:
+            return self._saved_stop_words[1]
+        cuts_text = self.input != "tokens" and self.analyzer == "word"
+        rule = self.build_tokenizer() if cuts_text else None
+        rule = rule if isinstance(rule, WordRule) else None
+        return built_in_stop_words(self.stop_words, self._built_in_preprocessor(), rule)
+
+    def build_analyzer(self) -> Callable[[Any], Iterable[Any]]:
+        """Return the function from a raw document to its terms."""
+        if callable(self.analyzer):
+            return Analyzer((self.decode, self.analyzer), None)
+        if self.analyzer not in ("word", "char", "char_wb"):
+            raise ValueError(f"{self.analyzer} is not a valid tokenization scheme/analyzer")
+        preprocess, sizes = self.build_preprocessor(), tuple(self.ngram_range)
+        steps: tuple[Callable[[Any], Any], ...] = (self.decode,)
+        own = (
+            preprocess if isinstance(preprocess, Preprocessor) and preprocess.is_built_in else None
+        )
+        if self.input == "tokens":
+            if self.analyzer != "word":
+                raise ValueError(f'input="tokens" needs analyzer="word", not "{self.analyzer}".')
+            steps += (_token_list,) if own else (_token_list, partial(_each_token, preprocess))
+            tokens = Recipe(
+                "tokens", sizes, own or _AS_IT_IS, None, self.get_stop_words(), self.stem_language
+            )
+            return Analyzer(steps, tokens)
+        text_steps = steps if own else (*steps, preprocess)
+        if self.analyzer != "word":
+            return Analyzer(text_steps, Recipe(self.analyzer, sizes, own or _AS_IT_IS))
+        tokenize, stop_words = self.build_tokenizer(), self.get_stop_words()
+        if stop_words:
+            self._check_stop_words(stop_words, preprocess, tokenize)
+        refine = stop_words, self.stem_language
+        if isinstance(tokenize, WordRule) and not tokenize.literal_words:
+            return Analyzer(text_steps, Recipe("word", sizes, own or _AS_IT_IS, tokenize, *refine))
+        return Analyzer(
+            (*steps, preprocess, tokenize, list), Recipe("tokens", sizes, _AS_IT_IS, None, *refine)
+        )
+
+    def _built_in_preprocessor(self) -> Preprocessor:
+        preprocess = self.build_preprocessor()
+        return preprocess if isinstance(preprocess, Preprocessor) else _AS_IT_IS
+
+    def _uses_dictionary(self) -> bool:
+        by_rule = self.tokenizer is None and self.token_pattern in ("auto", "auto+symbols")
+        cuts_words = self.analyzer == "word" and self.input != "tokens"
+        return by_rule and cuts_words and self.segmenter in ("auto", "chinese")
+
+    def _check_stop_words(self, stop_words: frozenset[Any], preprocess: Any, tokenize: Any) -> None:
+        """Warn once for each list whose words the tokenizer would not leave whole."""
+        if stop_words is self._checked_stop_words or stop_words == self._checked_stop_words:
+            return
+        self._checked_stop_words = stop_words
+        if isinstance(self.stop_words, str) and isinstance(tokenize, WordRule):
+            return
+        if strays := stray_tokens(stop_words, lambda word: tokenize(preprocess(word))):
+            warnings.warn(
+                "Your stop_words may be inconsistent with your preprocessing. Tokenizing the stop "
+                f"words generated tokens {strays!r} not in stop_words.",
+                stacklevel=2,
+            )
+
+    def _plan(self) -> Plan:
+        """Inspect the analyzer, overrides and all, for the part that kernels can run."""
+        analyzer = self.build_analyzer()
+        if not isinstance(analyzer, Analyzer):
+            analyzer = Analyzer((analyzer,), None)
+        steps, recipe = analyzer
+        gives_lists, can_compile = recipe is None or recipe.kind == "tokens", False
+        if recipe is not None:
+            self._check_ngram_range()
+            # Tokens that are to be joined into n-grams have to be strings anyway.
+            any_objects = gives_lists and recipe.ngram_range[1] == 1 and not _gives_strings(steps)
+            can_compile = recipe.ngram_range[0] > 0 and not any_objects
+        only_decodes = (
+            len(steps) == 1 and getattr(steps[0], "__func__", None) is TextVectorizer.decode
+        )
+        keeps_text = only_decodes and steps[0].__self__.input == "content"  # type: ignore[attr-defined]
+        intake = Intake(analyzer.prepare, keeps_text, gives_lists, self.missing == "empty")
+        return Plan(intake, recipe, can_compile, self.n_jobs, self.verbose)
+
+    def _check_ngram_range(self) -> None:
+        shortest, longest = self.ngram_range
+        if shortest > longest:
+            raise ValueError(
+                f"Invalid value for ngram_range={self.ngram_range} lower boundary larger than the "
+                "upper boundary."
+            )
+        if not (0 <= index(shortest) and 1 <= index(longest) <= limits.LONGEST_NGRAM):
+            raise ValueError(
+                f"Invalid value for ngram_range={self.ngram_range}: give numbers from 1 to "
+                f"{limits.LONGEST_NGRAM}."
+            )
+
+    def _check_parameters(self) -> None:
+        """Refuse bad parameters before a fit, and warn of those that will have no effect."""
+        self._validate_params()
+        self._check_ngram_range()
+        if self.stem_language is not None:
+            stemmer(self.stem_language)
+        custom, not_words = callable(self.analyzer), self.analyzer != "word"
+        has_pattern = self.token_pattern not in (None, "auto", SKLEARN_PATTERN)
+        for name, is_unused, reason in (
+            (
+                "token_pattern",
+                self.tokenizer is not None and has_pattern,
+                "'tokenizer' is not None'",
+            ),
+            ("preprocessor", custom and self.preprocessor is not None, "'analyzer' is callable'"),
+            ("ngram_range", custom and self.ngram_range != (1, 1), "'analyzer' is callable'"),
+            ("stop_words", not_words and self.stop_words is not None, "'analyzer' != 'word'"),
+            ("token_pattern", not_words and has_pattern, "'analyzer' != 'word'"),
+            ("tokenizer", not_words and self.tokenizer is not None, "'analyzer' != 'word'"),
+            ("stem_language", not_words and self.stem_language, "'analyzer' != 'word'"),
+            (
+                "user_words",
+                self.user_words and not self._uses_dictionary(),
+                "no dictionary cuts the text",
+            ),
+        ):
+            if is_unused:
+                warnings.warn(
+                    f"The parameter '{name}' will not be used since {reason}", stacklevel=3
+                )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def _saved(self) -> State:
+        named = isinstance(self.stop_words, str) and self.analyzer == "word"
+        return {"stop_words": sorted(self.get_stop_words() or ()) if named else None}
+
+    def _restore(self, state: State) -> None:
+        self._check_ngram_range()
+        if state["stop_words"] is not None:
+            self._saved_stop_words = self.stop_words, frozenset(map(str, state["stop_words"]))

@@ -1,0 +1,323 @@
+"""`CountVectorizer`: documents to counts of the terms of a vocabulary."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array, metadata_routing
+from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
+
+from termwise.engine.arrays import Array, Counts, Ids
+from termwise.engine.matrix import Matrix, configured_csr
+from termwise.engine.presence import canonical
+from termwise.engine.rows import Block, Output, stack
+from termwise.engine.tally import Tally
+from termwise.state import State
+from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
+from termwise.vectorizers.job import Job
+from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
+from termwise.vectorizers.pruning import Pruning
+from termwise.vectorizers.vocabulary import Vocabulary, fixed_vocabulary
+from termwise.vectorizers.dead_terms import warn_of_dead_terms
+
+_DOCUMENT_LIMIT = [
+    Interval(RealNotInt, 0, 1, closed="both"),
+    Interval(Integral, 1, None, closed="left"),
+]
+_EMPTY = "empty vocabulary; perhaps the documents only contain stop words"
+
+
+class CountVectorizer(TextVectorizer):
+    """Count the words, or the n-grams of words or characters, in each document.
+
+    Documents may be any iterable, a one-column frame, or a NumPy, pandas, Polars or Arrow column.
+
+    Parameters
+    ----------
+    input : "content", "filename", "file" or "tokens"
+        What a document is: text or bytes, a path, an open file, or a list of tokens.
+    encoding, decode_error : str
+        How bytes become text, as in `bytes.decode`.
+    strip_accents : "unicode", "ascii", callable or None
+    lowercase : bool
+    preprocessor, tokenizer : callable or None
+        Replace the lowering and stripping, or the cutting into tokens.
+    stop_words : language name or code, list or None
+    token_pattern : str
+        "auto" is the word rule for every script; "auto+symbols" also keeps one-letter words,
+        punctuation and emoji. Anything else is a regular expression with at most one group.
+    ngram_range : (shortest, longest)
+    analyzer : "word", "char", "char_wb" or callable
+        "char_wb" takes n-grams inside words, which it pads with a space.
+    max_df, min_df : int or float
+        Keep the terms that are in this many documents, or in this share of them.
+    max_features : int or None
+        Then keep the most frequent. Of equals, the term that sorts first wins.
+    vocabulary : mapping, iterable or None
+        Fixed terms, which need no fit and are never pruned.
+    binary : bool
+        Write 1 for every count.
+    dtype : type
+    segmenter : "auto", "chinese", "bigrams" or None
+        How scripts without spaces are cut.
+    user_words : list or None
+        More words for this estimator's Chinese dictionary.
+    stem_language : str or None
+        The name of a Snowball stemmer.
+    missing : "error" or "empty"
+        What a null document is.
+    n_jobs : int or None
+        Threads. The output never depends on it.
+    verbose : bool
+        Show a progress bar.
+
+    Attributes
+    ----------
+    vocabulary_ : dict
+        From term to column, in column order. Assigning to it and editing it both take effect.
+    fixed_vocabulary_ : bool
+    term_counts_, document_counts_ : array of shape (n_features,)
+        How often each term occurred, and in how many of the `n_documents_` documents.
+
+    Examples
+    --------
+    >>> vectorizer = CountVectorizer()
+    >>> vectorizer.fit_transform(["Rain, rain, go away", "雨停了"]).toarray()
+    array([[1, 1, 2, 0, 0],
+           [0, 0, 0, 1, 1]])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['away', 'go', 'rain', '了', '雨停']
+    """
+
+    __metadata_request__fit = {"raw_documents": metadata_routing.UNUSED}
+    __metadata_request__partial_fit = {"raw_documents": metadata_routing.UNUSED}
+    __metadata_request__transform = {"raw_documents": metadata_routing.UNUSED}
+
+    _parameter_constraints = {
+        **TextVectorizer._parameter_constraints,
+        "max_df": _DOCUMENT_LIMIT,
+        "min_df": _DOCUMENT_LIMIT,
+        "max_features": [Interval(Integral, 1, None, closed="left"), None],
+        "vocabulary": [Mapping, HasMethods("__iter__"), None],
+    }
+    _fitted: Fitted | None = None
+    _tally: Tally | None = None
+    """Every term that `partial_fit` has seen. `_fitted` is chosen from it when next needed."""
+
+    def __init__(
+        self,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: str | Callable[[str], str] | None = None,
+        lowercase: bool = True,
+        preprocessor: Callable[[Any], str] | None = None,
+        tokenizer: Callable[[str], Iterable[Any]] | None = None,
+        stop_words: str | Iterable[str] | None = None,
+        token_pattern: str | None = "auto",
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: str | Callable[[Any], Iterable[Any]] = "word",
+        max_df: float = 1.0,
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Mapping[Any, int] | Iterable[Any] | None = None,
+        binary: bool = False,
+        dtype: Any = np.int64,
+        segmenter: str | None = "auto",
+        user_words: Iterable[str] | None = None,
+        stem_language: str | None = None,
+        missing: str = "error",
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn the vocabulary. Only counts are held, never the documents or their matrix."""
+        self._fit(raw_documents, keep_rows=False)
+        return self
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+        """Learn the vocabulary and return the documents' matrix, reading them once."""
+        job, blocks = self._fit(raw_documents, keep_rows=True)
+        return self._stack(job, blocks, self._state().vocabulary)
+
+    def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Add documents to those seen so far. The result equals one `fit` on all of them.
+
+        Unless the vocabulary is fixed, a term's column can move from one call to the next.
+        """
+        if self._tally is None:
+            self._begin()
+        self._absorb(self._gather(raw_documents))
+        return self
+
+    def transform(self, raw_documents: Any) -> Matrix:
+        """Return a CSR matrix with a sorted row for each document."""
+        job = Job(self._plan(), raw_documents)
+        vocabulary = self._vocabulary()
+        return self._stack(job, list(count_terms(job, vocabulary)), vocabulary)
+
+    def inverse_transform(self, X: Any) -> list[Array]:
+        """Return, for each row, the terms whose entry is not zero."""
+        terms = self.get_feature_names_out()
+        rows = canonical(configured_csr(check_array(X, accept_sparse="csr", ensure_min_samples=0)))
+        found = terms[rows.indices]
+        found = (
+            found.astype(str)
+            if self._vocabulary().is_text and "\0" not in "".join(found)
+            else found
+        )
+        return [found[start:end] for start, end in pairwise(rows.indptr)]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the terms in the order of their columns."""
+        vocabulary = self._vocabulary()
+        return np.fromiter(vocabulary.terms, object, vocabulary.size)
+
+    @property
+    def vocabulary_(self) -> Any:
+        return self._state().vocabulary.mapping
+
+    @vocabulary_.setter
+    def vocabulary_(self, mapping: Mapping[Any, int]) -> None:
+        fitted = self._state() if self.__sklearn_is_fitted__() else Fitted(Vocabulary(0))
+        self._fitted = fitted._replace(vocabulary=Vocabulary.of_mapping(mapping), is_complete=False)
+
+    @vocabulary_.deleter
+    def vocabulary_(self) -> None:
+        self._fitted = self._tally = None
+
+    @property
+    def term_counts_(self) -> Counts:
+        return self._state().counted("term_counts_")[:, 0]
+
+    @property
+    def document_counts_(self) -> Counts:
+        return self._state().counted("document_counts_")[:, 1]
+
+    @property
+    def n_documents_(self) -> int:
+        self._state().counted("n_documents_")
+        return self._state().n_documents
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None or self._tally is not None
+
+    def _state(self) -> Fitted:
+        if self._fitted is None:
+            if self._tally is None:
+                raise NotFittedError("Vocabulary not fitted or provided")
+            self._adopt(self._tally, None)
+        assert self._fitted is not None
+        return self._fitted
+
+    def _vocabulary(self) -> Vocabulary:
+        """Return the vocabulary as it is now: fixed ones need no fit, and dicts may be edited."""
+        if not self.__sklearn_is_fitted__():
+            self._use_fixed_vocabulary()
+        fitted = self._state()
+        vocabulary = fitted.vocabulary.current()
+        if vocabulary is not fitted.vocabulary:
+            self._fitted = fitted._replace(vocabulary=vocabulary, is_complete=False)
+        if not vocabulary.size:
+            raise ValueError("Vocabulary is empty")
+        return vocabulary
+
+    def _use_fixed_vocabulary(self) -> None:
+        self.fixed_vocabulary_ = self.vocabulary is not None
+        if self.fixed_vocabulary_:
+            self._fitted = Fitted(fixed_vocabulary(self.vocabulary))
+
+    def _begin(self) -> None:
+        """Prepare for `partial_fit`, taking over the counts of an earlier `fit` if there was one."""
+        self._check_parameters()
+        if self._fitted is None:
+            self._use_fixed_vocabulary()
+        elif self._fitted.totals is not None or self.vocabulary is None:
+            self._vocabulary()
+            self._tally = self._fitted.as_tally(fixed=self.vocabulary is not None)
+
+    def _gather(self, documents: Any) -> Tally:
+        """Tally documents, changing nothing."""
+        job = Job(self._plan(), documents)
+        if self.vocabulary is None:
+            return learn_terms(job, keep_rows=False).tally
+        return self._tally_fixed(job, keep_rows=False)[0]
+
+    def _absorb(self, tally: Tally) -> None:
+        if self._tally is None:
+            self._tally = tally
+        else:
+            self._tally.absorb(tally)
+        if self.vocabulary is None:
+            self._fitted = None
+        else:
+            self._set_fitted(
+                Fitted(self._vocabulary(), self._tally.totals.copy(), self._tally.n_documents, True)
+            )
+
+    def _tally_fixed(self, job: Job, keep_rows: bool) -> tuple[Tally, list[Block]]:
+        vocabulary = self._vocabulary()
+        tally, blocks = Tally(None, vocabulary.size), []
+        for block in count_terms(job, vocabulary):
+            tally.add(block, job.compiled)
+            blocks += [block] * keep_rows
+        return tally, blocks
+
+    def _fit(self, documents: Any, keep_rows: bool) -> tuple[Job, list[Block]]:
+        self._check_parameters()
+        self._saved_stop_words = None
+        self._use_fixed_vocabulary()
+        job = Job(self._plan(), documents)
+        if self.fixed_vocabulary_:
+            warn_of_dead_terms(self._vocabulary().terms, self.lowercase, job.plan.recipe)
+            tally, blocks = self._tally_fixed(job, keep_rows)
+            self._set_fitted(Fitted(self._vocabulary(), tally.totals, tally.n_documents, True))
+        else:
+            learned = learn_terms(job, keep_rows)
+            chosen = self._adopt(learned.tally, job)
+            blocks = learned.in_columns(chosen, job) if keep_rows else []
+        self._tally = None
+        return job, blocks
+
+    def _adopt(self, tally: Tally, job: Job | None) -> Ids:
+        """Choose the vocabulary from a finished job's tally, or a growing one; return its ids."""
+        if not tally.totals[:, 1].max(initial=0):
+            raise ValueError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
+        chosen = Pruning(self.min_df, self.max_df, self.max_features, self.binary).choose(tally)
+        self._set_fitted(Fitted.chosen_from(tally, chosen, share_trie=job is not None))
+        return chosen
+
+    def _set_fitted(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+
+    def _output(self) -> Output:
+        return Output(np.dtype(self.dtype), self.binary)
+
+    def _stack(self, job: Job, blocks: list[Block], vocabulary: Vocabulary) -> Matrix:
+        return stack(blocks, vocabulary.size, self._output(), job.compiled, self.n_jobs)
+
+    def _saved(self) -> State:
+        is_chosen = self._fitted is not None
+        if is_chosen:
+            self._vocabulary()
+        return {
+            **super()._saved(),
+            "fitted": self._state().saved() if is_chosen else None,
+            "tally": None if self._tally is None else saved_tally(self._tally),
+        }
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        if state["fitted"] is not None:
+            self._fitted = Fitted.restored(state["fitted"])
+        if state["tally"] is not None:
+            self._tally = restored_tally(state["tally"])
+        if self.__sklearn_is_fitted__():
+            self.fixed_vocabulary_ = self.vocabulary is not None

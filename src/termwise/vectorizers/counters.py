@@ -1,0 +1,137 @@
+"""Counters turn one batch into one block of rows. Each belongs to one thread at a time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from sklearn.utils import murmurhash3_32
+
+from termwise.analysis.readers import reader_for
+from termwise.analysis.recipe import Recipe
+from termwise.engine.arrays import Ids, offsets_of, with_room
+from termwise.engine.murmur import hash_columns, hash_signs, murmur
+from termwise.engine.rows import Block, count_rows, sorted_rows
+from termwise.engine.tally import Tally, TermDict
+from termwise.engine.trie import TermTrie
+from termwise.vectorizers.documents import Batch
+
+_MOST_HASHED_TERMS = 2**20
+_MOST_HASHED_BYTES = 2**24
+
+
+class Counter:
+    """Counts terms under the ids of an index: compiled for a trie, plain for a dict."""
+
+    def __init__(
+        self, recipe: Recipe | None, index: TermTrie | TermDict | Mapping[Any, int], learn: bool
+    ):
+        self.recipe, self.index = recipe, index
+        self.compiled = isinstance(index, TermTrie)
+        if isinstance(index, TermTrie):
+            assert recipe is not None
+            self._reader = reader_for(recipe, index, learn)
+            self._seen = np.zeros(0, np.int32)
+
+    def count(self, batch: Batch) -> Block:
+        """Return rows without repeated ids, not yet in the order of any columns."""
+        if self.compiled:
+            assert self.recipe is not None
+            ready = batch.documents if self.recipe.kind == "tokens" else batch.as_strings()
+            grams = self._reader.read(ready)
+            self._seen = with_room(self._seen, len(self.index) + 1)
+            return count_rows(*grams, self._seen)
+        documents = batch.as_list()
+        rows = documents if self.recipe is None else list(map(self.recipe, documents))
+        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+        ids = self._plain_ids(chain.from_iterable(rows))
+        return sorted_rows(Block(offsets, ids, np.ones(len(ids), np.int32)), 0, compiled=False)
+
+    def _plain_ids(self, terms: Iterator[Any]) -> Ids:
+        if isinstance(self.index, Mapping):
+            return np.fromiter(map(self.index.get, terms, repeat(-1)), np.int32)
+        return self.index.add(terms)  # type: ignore[arg-type]
+
+
+def new_index(recipe: Recipe | None, compiled: bool) -> TermTrie | TermDict:
+    return TermTrie(recipe.spaced) if compiled and recipe is not None else TermDict()
+
+
+class Learner:
+    """Learns terms and tallies them."""
+
+    def __init__(self, recipe: Recipe | None, compiled: bool) -> None:
+        index = new_index(recipe, compiled)
+        self.tally = Tally(index)
+        self._counter = Counter(recipe, index, learn=True)
+
+    def __call__(self, batch: Batch) -> tuple[Block, Tally]:
+        """Return the batch's rows, and the tally whose ids they use."""
+        block = self._counter.count(batch)
+        self.tally.add(block, self._counter.compiled)
+        return block, self.tally
+
+
+class Finder:
+    """Counts the terms of a vocabulary, as sorted rows."""
+
+    def __init__(
+        self, recipe: Recipe | None, trie: TermTrie, column_of: Ids, n_columns: int
+    ) -> None:
+        self._counter = Counter(recipe, trie, learn=False)
+        self._column_of, self._n_columns = column_of, n_columns
+
+    def __call__(self, batch: Batch) -> Block:
+        return in_columns(self._counter.count(batch), self._column_of, self._n_columns, True)
+
+
+def in_columns(block: Block, column_of: Ids, n_columns: int, compiled: bool) -> Block:
+    """Give a block's entries their columns, sorted; those with the column -1 are dropped."""
+    columns = column_of.take(block.ids, mode="clip")
+    return sorted_rows(Block(block.offsets, columns, block.values), n_columns, compiled)
+
+
+def encoded_names(names: list[Any]) -> list[bytes]:
+    if not all(isinstance(name, str | bytes) for name in names):
+        raise TypeError("feature names must be strings")
+    return [n if isinstance(n, bytes) else n.encode("utf-8", "surrogatepass") for n in names]
+
+
+def plain_hashes(names: list[Any]) -> Ids:
+    """Hash str or bytes without kernels."""
+    return np.fromiter(map(murmurhash3_32, encoded_names(names)), np.int32, len(names))
+
+
+def term_hashes(index: TermTrie | TermDict, ids: Ids) -> Ids:
+    return (
+        murmur(*index.spell(ids)) if isinstance(index, TermTrie) else plain_hashes(index.terms(ids))
+    )
+
+
+class Hasher:
+    """Counts terms by their hash. Each distinct term is hashed once, until too many are held."""
+
+    def __init__(self, recipe: Recipe | None, compiled: bool, n_columns: int, signed: bool) -> None:
+        self._start: Callable[[], Counter] = lambda: Counter(
+            recipe, new_index(recipe, compiled), True
+        )
+        self._counter = self._start()
+        self._n_columns, self._signed = n_columns, signed
+        self._columns = self._signs = np.zeros(0, np.int32)
+
+    def __call__(self, batch: Batch) -> Block:
+        index, compiled = self._counter.index, self._counter.compiled
+        assert not isinstance(index, Mapping)
+        known = len(index)
+        block = self._counter.count(batch)
+        if len(index) > known:
+            hashes = term_hashes(index, np.arange(known, len(index), dtype=np.int32))
+            self._columns = with_room(self._columns, len(index))
+            self._columns[known : len(index)] = hash_columns(hashes, self._n_columns)
+            self._signs = with_room(self._signs, len(index))
+            self._signs[known : len(index)] = hash_signs(hashes)
+        if len(index) > _MOST_HASHED_TERMS or getattr(index, "text_size", 0) > _MOST_HASHED_BYTES:
+            self._counter = self._start()
+        if self._signed:
+            np.multiply(block.values, self._signs.take(block.ids, mode="clip"), out=block.values)
+        return in_columns(block, self._columns, self._n_columns, compiled)

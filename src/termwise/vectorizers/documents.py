@@ -1,0 +1,205 @@
+"""Users' documents, in whatever container, as batches of bounded size."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise import limits
+from termwise.engine.strings import PADDING, Strings
+
+BATCH_SIZE = 2**18
+"""Characters in a batch: enough to repay a call, and little enough to stay in the cache."""
+
+_MOST_DOCUMENTS = 2**13
+_TOKEN_SIZE = 6
+_FEW = 32
+
+
+class Batch(NamedTuple):
+    """Prepared documents: a list of texts or of token lists, or a slice of an Arrow column."""
+
+    documents: Any
+    size: int
+    """About how many characters they have."""
+
+    def as_list(self) -> list[Any]:
+        return self.documents if isinstance(self.documents, list) else self.documents.to_pylist()
+
+    def as_strings(self) -> Strings:
+        """Copy the texts to a buffer that kernels may change."""
+        if isinstance(self.documents, list):
+            short = len(self.documents) > _FEW and self.size < 160 * len(self.documents)
+            return (Strings.of_words if short else Strings.of_texts)(self.documents)
+        offsets = _arrow_offsets(self.documents)
+        data = np.zeros(self.size + PADDING, np.uint8)
+        if self.size:
+            data[: self.size] = np.frombuffer(
+                self.documents.buffers()[2], np.uint8, self.size, offsets[0]
+            )
+        offsets = offsets - offsets[0]
+        return Strings(data, offsets[:-1], offsets[1:])
+
+
+def is_missing(value: Any) -> bool:
+    if value is None or (isinstance(value, float | np.floating) and value != value):
+        return True
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and (value is pandas.NA or value is pandas.NaT)
+
+
+def _missing_error(row: int) -> ValueError:
+    return ValueError(
+        f"The document in row {row} is missing: np.nan is an invalid document, expected byte or "
+        'unicode string. Drop such rows, or pass missing="empty".'
+    )
+
+
+def _check_length(longest: int) -> None:
+    if longest > limits.DOCUMENT_CHARACTERS:
+        raise ValueError(
+            f"A document has a length of {longest:,}, and the limit is "
+            f"{limits.DOCUMENT_CHARACTERS:,}: split it into parts."
+        )
+
+
+def _is_arrow(column: Any) -> bool:
+    arrow = sys.modules.get("pyarrow")
+    return arrow is not None and isinstance(column, arrow.Array | arrow.ChunkedArray)
+
+
+def refuse_single_text(documents: Any) -> None:
+    if isinstance(documents, str | bytes):
+        raise ValueError("Iterable over raw text documents expected, string object received.")
+
+
+def as_column(documents: Any) -> Any:
+    """Return the documents as an Arrow column of text if they are held so, else as an iterable."""
+    if isinstance(documents, list | tuple):
+        return documents
+    refuse_single_text(documents)
+    if isinstance(documents, np.ndarray):
+        return documents.ravel() if documents.shape[1:] == (1,) else documents
+    if not _is_arrow(documents):
+        documents = _column_of_frame(documents)
+    if not _is_arrow(documents):
+        return documents
+    import pyarrow as pa
+
+    if documents.type in (pa.string(), pa.large_string(), pa.string_view()):
+        return pa.chunked_array([documents]) if isinstance(documents, pa.Array) else documents
+    return documents.to_pylist()
+
+
+def _column_of_frame(documents: Any) -> Any:
+    import narwhals as nw
+
+    data = nw.from_native(documents, allow_series=True, pass_through=True)
+    if isinstance(data, nw.LazyFrame):
+        raise ValueError("The documents are a lazy frame: collect it, or see termwise.dask.")
+    if isinstance(data, nw.DataFrame):
+        if len(data.columns) != 1:
+            raise ValueError(
+                f"The documents are a frame with {len(data.columns)} columns, {data.columns}: "
+                "pass the one column that holds the text."
+            )
+        data = data.get_column(data.columns[0])
+    if not isinstance(data, nw.Series):
+        return documents
+    if data.implementation.is_pyarrow():
+        return data.to_native()
+    in_arrow = getattr(data.to_native().dtype, "storage", "") == "pyarrow"
+    if (in_arrow or data.implementation.is_polars()) and data.dtype == nw.String:
+        return data.to_arrow()
+    return data.to_list()
+
+
+def _arrow_offsets(texts: Any) -> Any:
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+
+
+def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iterator[Batch]:
+    import pyarrow as pa
+
+    row = 0
+    for chunk in filter(len, column.chunks):
+        try:
+            chunk = chunk.cast(pa.large_string())
+            chunk.validate(full=True)
+        except pa.ArrowInvalid as error:
+            raise ValueError(f"The Arrow text from row {row} on is damaged: {error}") from None
+        if chunk.null_count:
+            if not empty_if_missing:
+                raise _missing_error(row + chunk.is_null().index(True).as_py())
+            chunk = chunk.fill_null("")
+        offsets, first = _arrow_offsets(chunk), 0
+        _check_length(np.diff(offsets).max())
+        while first < len(chunk):
+            last = offsets.searchsorted(offsets[first] + batch_size)
+            last = min(last, first + _MOST_DOCUMENTS, len(chunk))
+            yield Batch(chunk[first:last], int(offsets[last] - offsets[first]))
+            first = last
+        row += len(chunk)
+
+
+class Intake(NamedTuple):
+    """How each raw document is made ready for a recipe."""
+
+    prepare: Callable[[Any], Any]
+    keeps_text: bool
+    """True if `prepare` returns a str as it is, so that it need not be called on one."""
+    gives_lists: bool
+    empty_if_missing: bool
+
+    def batches(self, column: Any, batch_size: int = BATCH_SIZE) -> Iterator[Batch]:
+        """Read a column from `as_column` once, on this thread."""
+        if _is_arrow(column):
+            if self.keeps_text:
+                return _arrow_batches(column, self.empty_if_missing, batch_size)
+            column = (text for chunk in column.chunks for text in chunk.to_pylist())
+        elif isinstance(column, np.ndarray) and column.dtype.kind == "U" and column.ndim == 1:
+            column = map(column.item, range(len(column)))
+        return self._python_batches(column, batch_size)
+
+    def _python_batches(self, documents: Iterable[Any], batch_size: int) -> Iterator[Batch]:
+        """Fill each batch in a few helpings, sized by the documents of the helping before."""
+        stream = iter(documents) if self.keeps_text else self._prepared(documents, 0)
+        batch: list[Any] = []
+        row, size, wanted = 0, 0, 4
+        while helping := list(islice(stream, wanted)):
+            if self.keeps_text and set(map(type, helping)) != {str}:
+                helping = list(self._prepared(helping, row))
+            more = sum(map(len, helping)) * (_TOKEN_SIZE if self.gives_lists else 1)
+            if more > limits.DOCUMENT_CHARACTERS:
+                _check_length(max(map(len, helping)))
+            batch += helping
+            row, size = row + len(helping), size + more
+            if size >= 0.8 * batch_size or len(batch) >= _MOST_DOCUMENTS:
+                yield Batch(batch, size)
+                batch, size = [], 0
+            fitting = 1 + len(helping) * (batch_size - size) // (more + 1)
+            wanted = min(fitting, 16 * wanted, _MOST_DOCUMENTS)
+        if batch:
+            yield Batch(batch, size)
+
+    def _prepared(self, documents: Iterable[Any], first_row: int) -> Iterator[Any]:
+        for row, document in enumerate(documents, first_row):
+            if self.empty_if_missing and is_missing(document):
+                yield [] if self.gives_lists else ""
+                continue
+            try:
+                prepared = self.prepare(document)
+                if self.gives_lists:
+                    prepared = list(prepared)
+                elif not isinstance(prepared, str):
+                    raise TypeError(
+                        f"A document must be str or bytes, not {type(prepared).__name__}."
+                    )
+            except Exception as error:
+                if is_missing(document):
+                    raise _missing_error(row) from None
+                error.add_note(f"This happened in the document in row {row}.")
+                raise
+            yield prepared

@@ -1,0 +1,155 @@
+"""`FeatureHasher`: named values to a matrix of fixed width."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import metadata_routing
+from sklearn.utils._param_validation import StrOptions
+
+from termwise.engine.arrays import Array, Ids, Offsets, offsets_of
+from termwise.engine.matrix import Matrix
+from termwise.engine.murmur import hash_columns, hash_signs, murmur
+from termwise.engine.route import use_kernels
+from termwise.engine.rows import Block, Output, sorted_rows, stack, summable
+from termwise.engine.strings import Strings
+from termwise.engine.threads import thread_map
+from termwise.state import State
+from termwise.vectorizers.counters import encoded_names, plain_hashes
+from termwise.vectorizers.hashing import N_FEATURES
+from termwise.vectorizers.items import OTHER, TEXT, Items, mapping_batches, sample_batches
+
+_PLAIN_SECONDS_PER_ITEM = 2e-6
+
+
+class _Features(NamedTuple):
+    """A batch whose names are ready to hash: packed for the kernels, or else a list."""
+
+    names: Strings | list[Any]
+    values: Array
+    offsets: Offsets
+
+
+def _packed(names: list[Any]) -> Strings | list[Any]:
+    if not use_kernels("hashing", len(names) * _PLAIN_SECONDS_PER_ITEM):
+        return names
+    try:
+        return Strings.of_words(names)
+    except TypeError:
+        return Strings.of_bytes(encoded_names(names))
+
+
+def _of_items(items: Items) -> _Features:
+    """Turn a text value into the name `name=value` with the value 1."""
+    names, values = items.names, items.values
+    texts = np.flatnonzero(items.kinds == TEXT)
+    for at, text in zip(texts.tolist(), values[texts].tolist(), strict=True):
+        names[at] = f"{names[at]!s}={text!s}"
+    values[texts] = 1
+    for value in values[items.kinds == OTHER]:
+        if not hasattr(value, "__float__"):
+            raise TypeError(f"A value must be real number or a str, not {type(value).__name__}.")
+    return _Features(_packed(names), values.astype(np.float64), items.offsets)
+
+
+def _names_of(sample: Any) -> list[Any]:
+    if isinstance(sample, str):
+        raise ValueError(
+            "Samples can not be a single string. The input must be an iterable over iterables of "
+            "strings."
+        )
+    return list(sample)
+
+
+def _of_names(samples: list[list[Any]]) -> _Features:
+    names = list(chain.from_iterable(samples))
+    offsets = offsets_of(np.fromiter(map(len, samples), np.int64))
+    return _Features(_packed(names), np.ones(len(names)), offsets)
+
+
+class FeatureHasher(TransformerMixin, BaseEstimator):
+    """Sum named values in the columns that their names' hashes pick. It needs no fit.
+
+    Parameters
+    ----------
+    n_features : int
+        The number of columns.
+    input_type : "dict", "pair" or "string"
+        Whether a sample is a mapping, (name, value) pairs, or names that each count 1. A text
+        value counts 1 under the name `name=value`.
+    dtype : type
+    alternate_sign : bool
+        Give each value its hash's sign, so that collisions tend to cancel.
+
+    Examples
+    --------
+    >>> FeatureHasher(1, alternate_sign=False).transform([{"rooms": 3, "town": "Leeds"}]).toarray()
+    array([[4.]])
+    """
+
+    __metadata_request__transform = {"raw_X": metadata_routing.UNUSED}
+
+    _parameter_constraints = {
+        "n_features": N_FEATURES,
+        "input_type": [StrOptions({"dict", "pair", "string"})],
+        "dtype": "no_validation",
+        "alternate_sign": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        n_features: int = 2**20,
+        *,
+        input_type: str = "dict",
+        dtype: Any = np.float64,
+        alternate_sign: bool = True,
+    ) -> None:
+        self.n_features = n_features
+        self.input_type = input_type
+        self.dtype = dtype
+        self.alternate_sign = alternate_sign
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Check the parameters. The samples are not read."""
+        self._validate_params()
+        return self
+
+    def transform(self, raw_X: Iterable[Any]) -> Matrix:
+        """Return a CSR matrix with a sorted row for each sample."""
+        if not 1 <= self.n_features < 2**31 or self.input_type not in ("dict", "pair", "string"):
+            self._validate_params()
+        blocks = list(thread_map(self._hash, self._batches(raw_X)))
+        if not blocks:
+            raise ValueError("Cannot vectorize empty sequence.")
+        return stack(blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False)
+
+    def _batches(self, samples: Iterable[Any]) -> Iterator[_Features]:
+        if self.input_type == "string":
+            return map(_of_names, sample_batches(samples, _names_of))
+        if self.input_type == "pair":
+            return map(_of_items, map(Items.of_pairs, sample_batches(samples, list)))
+        return map(_of_items, mapping_batches(samples))
+
+    def _hash(self, features: _Features) -> Block:
+        names, values, offsets = features
+        compiled = isinstance(names, Strings)
+        hashes: Ids = murmur(*names) if isinstance(names, Strings) else plain_hashes(names)
+        columns = np.where(values == 0, np.int32(-1), hash_columns(hashes, self.n_features))
+        signed = values * hash_signs(hashes) if self.alternate_sign else values
+        block = Block(offsets, columns, summable(signed, np.dtype(self.dtype)))
+        return sorted_rows(block, int(self.n_features), compiled)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = tags.input_tags.two_d_array = False
+        tags.input_tags.string = self.input_type == "string"
+        tags.input_tags.dict = self.input_type == "dict"
+        return tags
+
+    def _saved(self) -> State:
+        return {}
+
+    def _restore(self, state: State) -> None:
+        """There is no fitted state."""

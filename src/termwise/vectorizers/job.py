@@ -1,0 +1,78 @@
+"""One pass over some documents: choose the route, then spread the batches over threads."""
+
+from collections.abc import Callable, Iterable, Sized
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
+
+from termwise.analysis.recipe import Recipe
+from termwise.engine.route import PATIENCE_SECONDS, use_kernels
+from termwise.engine.threads import thread_map
+from termwise.progress import tracked
+from termwise.vectorizers.documents import BATCH_SIZE, Batch, Intake, as_column
+
+Result = TypeVar("Result")
+
+_PLAIN_SECONDS_PER_TERM = 5e-7
+_CHARACTERS_PER_WORD = 5
+
+
+class Plan(NamedTuple):
+    """What an estimator's parameters come to."""
+
+    intake: Intake
+    recipe: Recipe | None
+    """None if the intake gives the finished terms."""
+    can_compile: bool
+    n_jobs: int | None
+    verbose: bool
+
+
+class Job:
+    """Documents on their way through a plan. It can be run once."""
+
+    def __init__(self, plan: Plan, documents: Any) -> None:
+        self.plan = plan
+        column, recipe = as_column(documents), plan.recipe
+        width = 1 if recipe is None else recipe.ngram_range[1] - recipe.ngram_range[0] + 1
+        batches = plan.intake.batches(column, BATCH_SIZE // (1 + width // 8))
+        if plan.verbose:
+            total = len(column) if isinstance(column, Sized) else None
+            batches = tracked(batches, lambda batch: len(batch.documents), "Documents", total)
+        self._head, self._rest = list(islice(batches, 2)), batches
+        self.is_small = len(self._head) < 2
+        self.sample = next((batch for batch in self._head if batch.size), None)
+        self.compiled = plan.can_compile and self._repays_kernels(width)
+
+    def _repays_kernels(self, width: int) -> bool:
+        """Read ahead until the work would repay loading kernels, or until it runs out."""
+        recipe = self.plan.recipe
+        assert recipe is not None
+        seconds = _PLAIN_SECONDS_PER_TERM * width / (_CHARACTERS_PER_WORD if recipe.spaced else 1)
+        size = sum(batch.size for batch in self._head)
+        while size * seconds < PATIENCE_SECONDS and (batch := next(self._rest, None)):
+            self._head.append(batch)
+            size += batch.size
+        return use_kernels(recipe.kind, size * seconds)
+
+    def run(
+        self, hire: Callable[[], Callable[[Batch], Result]], idle: list[Any] | None = None
+    ) -> Iterable[Result]:
+        """Give each batch's result, in order, from workers that are hired as needed.
+
+        A small job takes its worker from `idle` and returns it there, with all that it remembers.
+        """
+        workers = idle if idle is not None and self.is_small and self.compiled else []
+
+        def work(batch: Batch) -> Result:
+            try:
+                worker = workers.pop()
+            except IndexError:
+                worker = hire()
+            result = worker(batch)
+            workers.append(worker)
+            return result
+
+        batches = chain(self._head, self._rest)
+        if self.is_small or not self.compiled:
+            return map(work, batches)
+        return thread_map(work, batches, self.plan.n_jobs)

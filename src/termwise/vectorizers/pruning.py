@@ -1,0 +1,52 @@
+"""Choosing the vocabulary from a tally: `min_df`, `max_df` and `max_features`."""
+
+import math
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.arrays import Ids
+from termwise.engine.tally import Tally
+
+
+def _documents(limit: float, n_documents: int) -> float:
+    """Read a share as the fraction that was meant: 0.07 of 100 is 7, and 1/3 of 3 is 1."""
+    if isinstance(limit, Integral):
+        return int(limit)
+    exact = float(str(limit)) * n_documents
+    return round(exact) if math.isclose(exact, round(exact), rel_tol=1e-14) else exact
+
+
+class Pruning(NamedTuple):
+    min_df: float
+    max_df: float
+    max_features: int | None
+    binary: bool
+
+    def choose(self, tally: Tally) -> Ids:
+        """Return the ids of the terms to keep, in the order of their columns."""
+        assert tally.index is not None
+        counts, documents = tally.totals.T
+        fewest, most = (
+            _documents(limit, tally.n_documents) for limit in (self.min_df, self.max_df)
+        )
+        if most < fewest:
+            raise ValueError("max_df corresponds to < documents than min_df")
+        wanted = documents >= max(1, math.ceil(fewest))
+        if most < tally.n_documents:
+            wanted &= documents <= math.floor(most)
+        ids = tally.index.in_order(wanted)
+        if not len(ids):
+            error = ValueError(
+                "After pruning, no terms remain. Try a lower min_df or a higher max_df."
+            )
+            error.add_note(
+                f"Pruning emptied the vocabulary: no term is in {math.ceil(fewest)} to "
+                f"{math.floor(most)} of the {tally.n_documents} documents."
+            )
+            raise error
+        if self.max_features is not None and len(ids) > self.max_features:
+            ranks = (documents if self.binary else counts)[ids]
+            ids = ids[np.sort(np.argsort(-ranks, kind="stable")[: self.max_features])]
+        return ids

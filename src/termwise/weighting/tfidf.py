@@ -1,0 +1,184 @@
+"""scikit-learn's tf-idf, as a transformer over a count matrix."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import assert_all_finite
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from termwise.engine.arrays import Counts, Floats
+from termwise.engine.matrix import Matrix, configured_csr
+from termwise.engine.presence import canonical, with_presence
+from termwise.engine.scaling import Scaling, scaled
+from termwise.state import State, saved_array, saved_count
+
+TFIDF_CONSTRAINTS: dict[str, Any] = {
+    "norm": [StrOptions({"l1", "l2"}), None],
+    "use_idf": ["boolean"],
+    "smooth_idf": ["boolean"],
+    "sublinear_tf": ["boolean"],
+}
+
+
+def inverse_document_frequency(
+    documents: Counts, n_documents: int, smooth: bool = True, dtype: Any = np.float64
+) -> Floats:
+    """Return 1 + ln(N / df), computed in `dtype`. Smoothing adds one document that has every term."""
+    idf = documents.astype(dtype)
+    idf += int(smooth)
+    np.divide(idf.dtype.type(n_documents + int(smooth)), idf, out=idf)
+    np.log(idf, out=idf)
+    idf += 1
+    return idf
+
+
+def float_type(dtype: Any) -> np.dtype[Any]:
+    """Weights are float32 for float32 counts, and float64 for all others."""
+    return np.dtype(np.float32 if dtype == np.float32 else np.float64)
+
+
+def as_weights(values: Any) -> Floats:
+    """Make an assigned `idf_` fit for the kernels."""
+    values = np.asarray(values)
+    return np.require(values, float_type(values.dtype), ["C", "W"])
+
+
+def checked_counts(estimator: Any, X: Any, reset: bool, **options: Any) -> Matrix:
+    """Validate a count matrix as scikit-learn does, and return it as CSR."""
+    X = validate_data(estimator, X, accept_sparse="csr", reset=reset, **options)
+    X = X.astype(np.float64) if X.dtype in (np.float16, np.longdouble) else X
+    return X if sparse.issparse(X) else configured_csr(X)
+
+
+def saved_columns(estimator: Any) -> State:
+    """Return what `checked_counts` recorded about the columns."""
+    names = getattr(estimator, "feature_names_in_", None)
+    return {
+        "n_features_in": getattr(estimator, "n_features_in_", None),
+        "feature_names_in": None if names is None else names.tolist(),
+    }
+
+
+def restore_columns(estimator: Any, state: State) -> None:
+    if state["n_features_in"] is not None:
+        estimator.n_features_in_ = saved_count(state, "n_features_in")
+    if state["feature_names_in"] is not None:
+        estimator.feature_names_in_ = np.array(list(map(str, state["feature_names_in"])), object)
+
+
+class TfidfTransformer(
+    OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+):
+    """Weigh a count matrix by tf-idf.
+
+    Parameters
+    ----------
+    norm : "l2", "l1" or None
+        What each row is divided by.
+    use_idf : bool
+        Multiply each column by its `idf_`.
+    smooth_idf : bool
+        Count one more document, which holds every term.
+    sublinear_tf : bool
+        Use 1 + ln(count) for a count.
+
+    Attributes
+    ----------
+    idf_ : array of shape (n_features,)
+        Present if `use_idf`. It can be assigned.
+    document_counts_ : array of shape (n_features,)
+        How many of the `n_documents_` rows hold each column.
+
+    Examples
+    --------
+    >>> TfidfTransformer().fit([[1, 2], [3, 0]]).idf_.round(3)
+    array([1.   , 1.405])
+    """
+
+    _parameter_constraints = TFIDF_CONSTRAINTS
+
+    def __init__(
+        self,
+        *,
+        norm: str | None = "l2",
+        use_idf: bool = True,
+        smooth_idf: bool = True,
+        sublinear_tf: bool = False,
+    ) -> None:
+        self.norm = norm
+        self.use_idf = use_idf
+        self.smooth_idf = smooth_idf
+        self.sublinear_tf = sublinear_tf
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the idf of each column."""
+        self._learn(X, reset=True)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add rows to those seen so far. The result equals one `fit` on all of them."""
+        self._learn(X, reset=not hasattr(self, "document_counts_"))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Matrix:
+        """Fit, then transform the same rows."""
+        if (type(self).fit, type(self).transform) != (
+            TfidfTransformer.fit,
+            TfidfTransformer.transform,
+        ):
+            return self.fit(X, y).transform(X)
+        return self._weigh(self._learn(X, reset=True), copy=True)
+
+    def transform(self, X: Any, copy: bool = True) -> Matrix:
+        """Weigh rows of counts. With `copy=False` a float CSR matrix is changed in place."""
+        check_is_fitted(self)
+        counts = checked_counts(self, X, reset=False, ensure_min_samples=0)
+        is_small = counts.nnz <= counts.shape[1]
+        return self._weigh(canonical(counts) if is_small else with_presence(counts)[0], copy)
+
+    def _learn(self, X: Any, reset: bool) -> Matrix:
+        self._validate_params()
+        counts, documents = with_presence(
+            checked_counts(self, X, reset, ensure_min_samples=int(reset))
+        )
+        self.document_counts_: Counts = documents if reset else self.document_counts_ + documents
+        self.n_documents_: int = counts.shape[0] + (0 if reset else self.n_documents_)
+        vars(self).pop("idf_", None)
+        if self.use_idf:
+            self.idf_ = inverse_document_frequency(
+                self.document_counts_, self.n_documents_, self.smooth_idf, float_type(counts.dtype)
+            )
+        return counts
+
+    def _weigh(self, counts: Matrix, copy: bool) -> Matrix:
+        idf = as_weights(self.idf_) if hasattr(self, "idf_") else None
+        weights = scaled(counts, Scaling(idf, self.sublinear_tf, self.norm), copy)
+        if self.norm and (self.sublinear_tf or not self.smooth_idf):
+            assert_all_finite(weights.data)  # Negative counts have no log; unseen terms no idf.
+        return configured_csr(weights)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _saved(self) -> State:
+        return {
+            **saved_columns(self),
+            "idf": as_weights(self.idf_) if hasattr(self, "idf_") else None,
+            "document_counts": getattr(self, "document_counts_", None),
+            "n_documents": getattr(self, "n_documents_", None),
+        }
+
+    def _restore(self, state: State) -> None:
+        restore_columns(self, state)
+        size = state["n_features_in"]
+        if state["idf"] is not None:
+            self.idf_ = saved_array(state, "idf", "float32 float64", size)
+        if state["document_counts"] is not None:
+            self.document_counts_ = saved_array(state, "document_counts", "int64", size)
+            self.n_documents_ = saved_count(state, "n_documents")

@@ -1,0 +1,73 @@
+"""Generated text and comparisons that several test files share."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
+
+AWKWARD = [
+    *["the", "The", "CAT", "cat", "a", "I", "and", "x1", "a_b", "running", "don't", "42"],
+    *[" ", " ", " ", " ", "  ", "\n", "\t", "\r\n", "\x1c", "\x85", "\xa0", "\u3000", "\0", "\x01"],
+    *[".", ",", "'", "-", "=", "<", ":", "“", "—", "。", "😀", "👍🏽", "❤️", "½", "²", "¨"],
+    *["é", "e\u0301", "\u0301", "\u0338", "ß", "ẞ", "İ", "i\u0307", "\u212a", "ﬁ", "ǅ", "\u00ad"],
+    *[
+        "Σ",
+        "ΟΔΟΣ",
+        "ς",
+        "Α",
+        "Привет",
+        "достопримечательность",
+        "किताब",
+        "\u200d",
+        "\u200c",
+        "كِتَاب",
+    ],
+    *["我", "喜欢", "机器学习", "猫", "々", "𠀀", "⼀", "㍻", "の", "です", "カー", "ｶﾞ", "\u3099"],
+    *["물", "주세요", "\u1112\u1161", "ภาษา", "ที่", "๑๒", "ＧＤＰ", "２", "𝐀𝐁", "\ud800", "\udfff"],
+    *["abcdefgh", "abcdefghijklmno", "abcdefghijklmnop", "abcdefghijklmnopq", "z" * 63, "y" * 200],
+]
+
+
+def texts():
+    pieces = st.sampled_from(AWKWARD) | st.text(st.characters(), max_size=3)
+    return st.lists(pieces, max_size=25).map("".join)
+
+
+def corpora():
+    return st.lists(texts(), min_size=1, max_size=7)
+
+
+def ngram_ranges():
+    return st.sampled_from([(1, 1), (1, 2), (2, 2), (1, 3), (2, 4), (3, 6)])
+
+
+def assert_same_matrix(ours, theirs):
+    assert (type(ours), ours.shape, ours.dtype) == (type(theirs), theirs.shape, theirs.dtype)
+    theirs = theirs.sorted_indices()
+    np.testing.assert_array_equal(ours.indptr, theirs.indptr)
+    np.testing.assert_array_equal(ours.indices, theirs.indices)
+    tolerance = 1e-6 if ours.dtype == np.float32 else 1e-12
+    np.testing.assert_allclose(ours.data, theirs.data, rtol=tolerance, atol=0)
+
+
+def assert_same_features(ours, theirs, documents, unseen=()):
+    """Fit both; they must fail alike, or agree on the terms and on every matrix."""
+    try:
+        expected = theirs.fit_transform(documents)
+    except ValueError as error:
+        with np.testing.assert_raises_regex(ValueError, str(error)[:16]):
+            ours.fit_transform(documents)
+        return
+    assert_same_matrix(ours.fit_transform(documents), expected)
+    if hasattr(theirs, "vocabulary_"):
+        assert ours.vocabulary_ == theirs.vocabulary_
+        assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out().tolist()
+    both = [*unseen, *documents]
+    assert_same_matrix(ours.transform(both), theirs.transform(both))
+
+
+def random_words(rng, n_documents, length=40, n_words=3000):
+    """Documents of made-up words with a long-tailed distribution."""
+    words = ["".join(rng.choice(list("abcdeéжz"), rng.integers(1, 12))) for _ in range(n_words)]
+    draws = (rng.zipf(1.2, rng.integers(length * 2)) % n_words for _ in range(n_documents))
+    return [" ".join(words[word] for word in draw) for draw in draws]

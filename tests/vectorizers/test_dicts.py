@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from sklearn.svm import LinearSVC
+
+from termwise import DictVectorizer, FeatureHasher
+
+pytestmark = pytest.mark.usefixtures("route")
+
+
+def test_repeated_list_values_are_summed():
+    matrix = DictVectorizer().fit_transform([{"tag": ["a", "b", "a"]}])
+    assert (matrix.indices.tolist(), matrix.data.tolist()) == ([0, 1], [2, 1])
+
+
+def test_numpy_booleans_are_numbers():
+    samples = [{"yes": np.True_, "no": np.False_}]
+    assert DictVectorizer(sparse=False).fit(samples).transform(samples).tolist() == [[0, 1]]
+
+
+def test_indices_are_int32_so_that_linear_svc_takes_them():
+    matrix = DictVectorizer().fit_transform([{"a": 1}, {"b": 1}])
+    assert matrix.indices.dtype == matrix.indptr.dtype == np.int32
+    assert LinearSVC().fit(matrix, [0, 1]).predict(matrix).tolist() == [0, 1]
+
+
+def test_large_integers_stay_exact():
+    assert DictVectorizer(dtype=np.int64).fit_transform([{"id": 2**60 + 1}]).data[0] == 2**60 + 1
+
+
+@pytest.mark.parametrize(
+    "estimator", [DictVectorizer(dtype=np.int8), FeatureHasher(dtype=np.int8, alternate_sign=False)]
+)
+@pytest.mark.parametrize("sample", [{"a": 300}, {"a=b": 127, "a": "b"}, {"a": float("nan")}])
+def test_a_value_or_sum_that_does_not_fit_is_an_error(estimator, sample):
+    with pytest.raises(ValueError, match="does not fit"):
+        estimator.fit_transform([sample])
+
+
+def test_a_generator_may_reuse_its_dict():
+    def samples():
+        sample = {}
+        for number in range(3):
+            sample["n"] = number
+            yield sample
+
+    assert DictVectorizer(sparse=False).fit_transform(samples()).ravel().tolist() == [0, 1, 2]
+
+
+def test_the_lowest_hash_has_sklearns_column():
+    matrix = FeatureHasher(1000, input_type="string").transform([[bytes.fromhex("55076f83")]])
+    assert (matrix.indices.tolist(), matrix.data.tolist()) == ([648], [-1])
+
+
+def test_the_hasher_refuses_what_is_not_a_name_or_a_number():
+    with pytest.raises(TypeError, match="feature names must be strings"):
+        FeatureHasher().transform([{1: 2}])
+    with pytest.raises(TypeError, match="must be real number"):
+        FeatureHasher().transform([{"a": None}])
