@@ -1,4 +1,4 @@
-"""What an estimator hands over to be saved, and checks on what it is handed back.
+"""An estimator's state: its parameters, what it hands over to be saved, and what it gets back.
 
 An estimator that can be saved has `_saved() -> State` and `_restore(state)`. A state comes from a
 file, so `_restore` trusts nothing in it.
@@ -10,6 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 State = dict[str, Any]
+
+
+def keep_parameters(estimator: Any, parameters: dict[str, Any]) -> None:
+    """Store a constructor's `locals()` as attributes, which is all that a constructor may do."""
+    vars(estimator).update({name: value for name, value in parameters.items() if name != "self"})
 
 
 def require(holds: Any, what: str) -> None:

@@ -29,8 +29,15 @@ def _count_presence(indptr: Array, indices: Array, data: Array, out: Counts) -> 
     return clean
 
 
+def _check_rows(counts: Matrix) -> None:
+    indptr = counts.indptr
+    if indptr[0] or (np.diff(indptr) < 0).any() or indptr[-1] > len(counts.data):
+        raise ValueError("The sparse matrix has an invalid indptr.")
+
+
 def canonical(counts: Matrix) -> Matrix:
     """Return a CSR matrix with sorted rows and no repeated entry or stored zero, copying if need be."""
+    _check_rows(counts)
     if counts.nnz and not 0 <= counts.indices.min() <= counts.indices.max() < counts.shape[1]:
         raise ValueError(
             f"The sparse matrix has a column index outside 0 to {counts.shape[1] - 1}."
@@ -49,8 +56,7 @@ def with_presence(counts: Matrix) -> tuple[Matrix, Counts]:
     Rows that are merely unsorted, as scikit-learn's are, need no copy on the compiled route.
     """
     indptr, (n_rows, n_columns) = counts.indptr, counts.shape
-    if indptr[0] or (np.diff(indptr) < 0).any() or indptr[-1] > len(counts.data):
-        raise ValueError("The sparse matrix has an invalid indptr.")
+    _check_rows(counts)
     if counts.nnz > n_columns and use_kernels("scaling", counts.nnz * _PLAIN_SECONDS_PER_ENTRY):
         parts = min(thread_count(-1), 1 + counts.nnz // _ENTRIES_PER_THREAD)
 
@@ -66,3 +72,8 @@ def with_presence(counts: Matrix) -> tuple[Matrix, Counts]:
             return counts, np.sum(found, axis=0)
     counts = canonical(counts)
     return counts, np.bincount(counts.indices, minlength=n_columns)
+
+
+def without_repeats(counts: Matrix) -> Matrix:
+    """Return a CSR matrix without repeated entries or stored zeros, sorted or not."""
+    return canonical(counts) if counts.nnz <= counts.shape[1] else with_presence(counts)[0]

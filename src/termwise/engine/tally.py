@@ -5,6 +5,7 @@ Threads, `partial_fit` and Dask all merge it the same way, by addition.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from copy import deepcopy
 from itertools import count, islice
 from typing import Any
 
@@ -96,6 +97,11 @@ class Tally:
         ids = self.index.add(other.index.terms(np.arange(len(other.index), dtype=np.int32)))
         self.totals[ids] += other.totals
         return ids
+
+    def __add__(self, other: "Tally") -> "Tally":
+        total = deepcopy(self)
+        total.absorb(other)
+        return total
 
     def _move_to(self, index: TermTrie) -> None:
         moved = Tally(index)

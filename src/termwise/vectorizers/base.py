@@ -78,10 +78,6 @@ class TextVectorizer(BaseEstimator):
     _saved_stop_words: tuple[str, frozenset[str]] | None = None
     _checked_stop_words: frozenset[Any] | None = None
 
-    def _keep(self, parameters: dict[str, Any]) -> None:
-        """Store a constructor's `locals()`."""
-        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
-
     def decode(self, doc: Any) -> Any:
         """Read a document if `input` says it is a file, and decode it if it is bytes."""
         if self.input == "filename":

@@ -15,12 +15,12 @@ from termwise.engine.matrix import Matrix, configured_csr
 from termwise.engine.presence import canonical
 from termwise.engine.rows import Block, Output, stack
 from termwise.engine.tally import Tally
-from termwise.state import State
+from termwise.state import State, keep_parameters
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
 from termwise.vectorizers.job import Job
 from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
-from termwise.vectorizers.pruning import Pruning
+from termwise.vectorizers.pruning import EmptyVocabularyError, Pruning
 from termwise.vectorizers.vocabulary import Vocabulary, fixed_vocabulary
 from termwise.vectorizers.dead_terms import warn_of_dead_terms
 
@@ -135,7 +135,7 @@ class CountVectorizer(TextVectorizer):
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(self, locals())
 
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Learn the vocabulary. Only counts are held, never the documents or their matrix."""
@@ -250,6 +250,15 @@ class CountVectorizer(TextVectorizer):
             return learn_terms(job, keep_rows=False).tally
         return self._tally_fixed(job, keep_rows=False)[0]
 
+    def _fit_tally(self, tally: Tally) -> None:
+        """Finish as `fit` would, from the merged tallies of all the documents."""
+        self._check_parameters()
+        self._use_fixed_vocabulary()
+        self._tally = None
+        self._absorb(tally)
+        self._state()
+        self._tally = None
+
     def _absorb(self, tally: Tally) -> None:
         if self._tally is None:
             self._tally = tally
@@ -289,7 +298,7 @@ class CountVectorizer(TextVectorizer):
     def _adopt(self, tally: Tally, job: Job | None) -> Ids:
         """Choose the vocabulary from a finished job's tally, or a growing one; return its ids."""
         if not tally.totals[:, 1].max(initial=0):
-            raise ValueError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
+            raise EmptyVocabularyError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
         chosen = Pruning(self.min_df, self.max_df, self.max_features, self.binary).choose(tally)
         self._set_fitted(Fitted.chosen_from(tally, chosen, share_trie=job is not None))
         return chosen

@@ -9,6 +9,7 @@ import numpy as np
 
 from termwise import limits
 from termwise.engine.strings import PADDING, Strings
+from termwise.missing import is_missing
 
 BATCH_SIZE = 2**18
 """Characters in a batch: enough to repay a call, and little enough to stay in the cache."""
@@ -41,13 +42,6 @@ class Batch(NamedTuple):
             )
         offsets = offsets - offsets[0]
         return Strings(data, offsets[:-1], offsets[1:])
-
-
-def is_missing(value: Any) -> bool:
-    if value is None or (isinstance(value, float | np.floating) and value != value):
-        return True
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and (value is pandas.NA or value is pandas.NaT)
 
 
 def _missing_error(row: int) -> ValueError:

@@ -14,6 +14,7 @@ from termwise.engine.matrix import Matrix
 from termwise.engine.murmur import hash_columns
 from termwise.engine.rows import Output, stack
 from termwise.engine.scaling import Scaling
+from termwise.state import keep_parameters
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.counters import Hasher, term_hashes
 from termwise.vectorizers.documents import refuse_single_text
@@ -85,7 +86,7 @@ class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(self, locals())
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters. The documents are not read."""

@@ -10,6 +10,10 @@ from termwise.engine.arrays import Ids
 from termwise.engine.tally import Tally
 
 
+class EmptyVocabularyError(ValueError):
+    """No term was found, or none was kept."""
+
+
 def _documents(limit: float, n_documents: int) -> float:
     """Read a share as the fraction that was meant: 0.07 of 100 is 7, and 1/3 of 3 is 1."""
     if isinstance(limit, Integral):
@@ -32,13 +36,13 @@ class Pruning(NamedTuple):
             _documents(limit, tally.n_documents) for limit in (self.min_df, self.max_df)
         )
         if most < fewest:
-            raise ValueError("max_df corresponds to < documents than min_df")
+            raise EmptyVocabularyError("max_df corresponds to < documents than min_df")
         wanted = documents >= max(1, math.ceil(fewest))
         if most < tally.n_documents:
             wanted &= documents <= math.floor(most)
         ids = tally.index.in_order(wanted)
         if not len(ids):
-            error = ValueError(
+            error = EmptyVocabularyError(
                 "After pruning, no terms remain. Try a lower min_df or a higher max_df."
             )
             error.add_note(

@@ -13,7 +13,7 @@ from termwise.engine.arrays import Floats
 from termwise.engine.matrix import Matrix
 from termwise.engine.rows import Output
 from termwise.engine.scaling import Scaling
-from termwise.state import State, require, saved_array
+from termwise.state import State, keep_parameters, require, saved_array
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.fitted import Fitted
 from termwise.weighting.tfidf import (
@@ -71,7 +71,7 @@ class TfidfVectorizer(CountVectorizer):
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
-        self._keep(locals())
+        keep_parameters(self, locals())
 
     def transform(self, raw_documents: Any) -> Matrix:
         """Return a CSR matrix with a sorted row of weights for each document."""

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from termwise.engine.arrays import Counts, Floats
 from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.presence import canonical, with_presence
+from termwise.engine.presence import with_presence, without_repeats
 from termwise.engine.scaling import Scaling, scaled
 from termwise.state import State, saved_array, saved_count
 
@@ -136,8 +136,7 @@ class TfidfTransformer(
         """Weigh rows of counts. With `copy=False` a float CSR matrix is changed in place."""
         check_is_fitted(self)
         counts = checked_counts(self, X, reset=False, ensure_min_samples=0)
-        is_small = counts.nnz <= counts.shape[1]
-        return self._weigh(canonical(counts) if is_small else with_presence(counts)[0], copy)
+        return self._weigh(without_repeats(counts), copy)
 
     def _learn(self, X: Any, reset: bool) -> Matrix:
         self._validate_params()

@@ -1,0 +1,1 @@
+"""Which class, how sure, why, and how good the model is."""

@@ -1,0 +1,262 @@
+"""`TextClassifier`: raw text and labels in, a calibrated and explained classifier out."""
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from termwise.classify.explanation import Explanation, explanations, top_terms
+from termwise.classify.learning import BAYES, MARGINS
+from termwise.classify.model import Model
+from termwise.classify.online import learn_more, restored_progress, saved_progress
+from termwise.classify.settings import Choices
+from termwise.classify.shards import InMemory, Shards
+from termwise.classify.training import Examples, Survey, Trained, train
+from termwise.engine.arrays import Array, Floats
+from termwise.state import State, keep_parameters
+from termwise.vectorizers.hashing import N_FEATURES
+from termwise.weighting.labels import Labels, check_classes, class_array, class_number
+from termwise.weighting.schemes import SCHEMES
+
+STREAM_FEATURES = 2**20
+_AUTO = StrOptions({"auto"})
+_POSITIVE = Interval(Real, 0, None, closed="neither")
+_NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """Classify raw text. Parameters on "auto" adapt to its script, length and size.
+
+    `X` is a column of texts, or a frame of several text columns. `y` has a label, or a list of
+    labels, for each row. `docs/classifying.md` says what "auto" chooses.
+
+    Parameters
+    ----------
+    scheme, scheme_options, sublinear_tf
+        As in `TermWeighter`.
+    learner : "svm", "logistic", "nb", "complement-nb" or a scikit-learn classifier
+    ngram_range, char_ngram_range : "auto" or (shortest, longest)
+        N-grams of words, and of characters within words. None turns the second off, and so does
+        leaving it on "auto" while setting `ngram_range` or `stop_words`.
+    token_pattern : str or None
+        None keeps punctuation and one-letter words, unless `ngram_range` or `stop_words` is set.
+    stop_words, lowercase, strip_accents, segmenter, user_words, stem_language, min_df, max_features
+        As in `CountVectorizer`. `min_df` is a number of documents.
+    n_features : int or None
+        Hash each view into this many columns, and keep what `partial_fit` needs.
+    lead_weight : float
+        What a word in a text's first 100 characters counts, on top of its 1.
+    C : "auto" or float
+        The cost of an error, for "svm" and "logistic".
+    balance : float
+        From 0, where all rows cost alike, to 1, where all classes do.
+    alpha : "auto" or float
+        Naive Bayes's smoothing. "auto" takes the best on held-out rows.
+    nb_blend : "auto" or float
+        How much naive Bayes is added to the scores of "svm" or "logistic", if it does no harm.
+    random_state : int
+        Seeds the folds. The same data and parameters always give the same model.
+    n_jobs : int or None
+
+    Attributes
+    ----------
+    classes_ : array
+    held_out_ : dict
+        `rows`, `accuracy`, `macro_f1` and `micro_f1` on the rows that were held out for tuning.
+
+    Examples
+    --------
+    >>> texts = ["goal in extra time", "a late goal", "rates rise again", "bank cuts rates"]
+    >>> model = TextClassifier().fit(texts, ["sport", "sport", "money", "money"])
+    >>> model.predict(["what a goal"]).tolist(), model.explain("what a goal").reasons(1)
+    (['sport'], ['goal'])
+    """
+
+    _parameter_constraints = {
+        "scheme": [StrOptions({"auto", *SCHEMES}), callable],
+        "scheme_options": [dict, None],
+        "sublinear_tf": [_AUTO, "boolean"],
+        "learner": [StrOptions({*MARGINS, *BAYES}), HasMethods(["fit", "predict"])],
+        "ngram_range": [_AUTO, tuple],
+        "char_ngram_range": [_AUTO, tuple, None],
+        "min_df": [_AUTO, Interval(Integral, 1, None, closed="left")],
+        "n_features": [*N_FEATURES, None],
+        "lead_weight": [_NOT_NEGATIVE],
+        "C": [_AUTO, _POSITIVE],
+        "balance": [Interval(Real, 0, 1, closed="both")],
+        "alpha": [_AUTO, _POSITIVE],
+        "nb_blend": [_AUTO, _NOT_NEGATIVE],
+        "random_state": [Interval(Integral, 0, None, closed="left")],
+        "n_jobs": [Integral, None],
+    }
+    _model: Model | None = None
+    _progress: Trained | None = None
+
+    def __init__(
+        self,
+        *,
+        scheme: str | Callable[..., Any] = "auto",
+        scheme_options: Mapping[str, Any] | None = None,
+        sublinear_tf: bool | str = "auto",
+        learner: Any = "svm",
+        ngram_range: tuple[int, int] | str = "auto",
+        char_ngram_range: tuple[int, int] | str | None = "auto",
+        token_pattern: str | None = None,
+        stop_words: str | Iterable[str] | None = None,
+        lowercase: bool = True,
+        strip_accents: str | None = None,
+        segmenter: str | None = "auto",
+        user_words: Iterable[str] | None = None,
+        stem_language: str | None = None,
+        min_df: int | str = "auto",
+        max_features: int | str | None = "auto",
+        n_features: int | None = None,
+        lead_weight: float = 0.0,
+        C: float | str = "auto",
+        balance: float = 0.75,
+        alpha: float | str = "auto",
+        nb_blend: float | str = "auto",
+        random_state: int = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        keep_parameters(self, locals())
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn from texts and labels. Rows of one group are held out together."""
+        self._validate_params()
+        return self._fit_shards(InMemory(Examples.of(X, y, self.random_state, groups)))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn from one more batch, on hashed features. Later batches may bring new classes.
+
+        "svm" and "logistic" lean towards recent batches, so shuffle rows that are sorted by class.
+        """
+        self._validate_params()
+        if self.learner not in MARGINS + BAYES:
+            raise ValueError(f"partial_fit needs one of the learners {MARGINS + BAYES}.")
+        if self._model is not None and self._progress is None:
+            raise ValueError("partial_fit cannot go on from a vocabulary: fit with n_features set.")
+        texts = X if self._model is None else self._model.read(X)
+        examples = Examples.of(texts, y, self.random_state)
+        if classes is not None:
+            known = class_array([*classes, *examples.labels.classes])
+            examples = examples._replace(labels=examples.labels.among(known))
+        if not examples.texts.n_rows:
+            return self
+        if self._progress is None:
+            return self._fit_shards(InMemory(examples), is_stream=True)
+        self._progress = learn_more(self._progress, examples)
+        self._model = self._progress.model
+        return self
+
+    def _fit_shards(self, examples: Shards, is_stream: bool = False) -> Self:
+        survey = examples.total(Survey.of)
+        if not is_stream:
+            check_classes(survey.classes, survey.profile.n_rows, survey.several)
+        n_features = self.n_features or (STREAM_FEATURES if is_stream else None)
+        choices = Choices(
+            self, survey.profile, len(survey.classes), survey.several, n_features, is_stream
+        )
+        trained = train(examples, survey, choices)
+        self._model, self._progress = trained.model, trained if n_features else None
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Return an array of labels; or, for several labels a row, a list of non-empty lists."""
+        model = self._fitted()
+        return model.labels(model.calibration.decide(self._scores(X))[0])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return calibrated probabilities, in the order of `classes_`."""
+        return self._fitted().calibration.probabilities(self._scores(X))
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return a score for each class; for two classes, the second's less the first's."""
+        scores = self._scores(X).astype(np.float64)
+        is_binary = scores.shape[1] == 2 and not self._fitted().several
+        return scores[:, 1] - scores[:, 0] if is_binary else scores
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy or, for several labels a row, the micro-F1."""
+        predicted = Labels.of(self.predict(X))
+        actual = Labels.of(y, predicted.membership.shape[0])
+        classes = class_array([*predicted.classes, *actual.classes])
+        ours, theirs = (labels.among(classes).membership for labels in (predicted, actual))
+        weights = np.ones(ours.shape[0]) if sample_weight is None else np.asarray(sample_weight)
+        hits, chosen, true = (
+            weights @ table.sum(axis=1) for table in (ours * theirs, ours, theirs)
+        )
+        return float(2 * hits / (chosen + true))
+
+    def threshold_for(self, precision: float = 0.95) -> float:
+        """Return the confidence from which this share of predictions was right on held-out rows.
+
+        It is infinity if no confidence was that reliable.
+        """
+        return self._fitted().record.threshold_for(precision)
+
+    def explain(self, text: Any, label: Any = None, against: Any = None) -> Explanation:
+        """Share out one text's score among its terms. For several columns, pass a dict of texts.
+
+        By default it explains the predicted label against the runner-up.
+        """
+        model = self._fitted()
+        row = {name: [text[name]] for name in text.keys()} if hasattr(text, "keys") else [text]  # noqa: SIM118
+        numbers = (
+            None if given is None else np.array([class_number(model.classes, given)])
+            for given in (label, against)
+        )
+        return next(explanations(model, model.read(row), *numbers))
+
+    def top_terms(self, label: Any, n: int = 20, texts: Any = None) -> list[tuple[str, float]]:
+        """Return the words and phrases that speak most for a class, with their weights.
+
+        Hashed features have no names: pass some `texts`, and their terms are ranked.
+        """
+        model = self._fitted()
+        sample = None if texts is None else model.read(texts)
+        return top_terms(model, class_number(model.classes, label), n, sample)
+
+    @property
+    def classes_(self) -> Array:
+        return self._fitted().classes
+
+    @property
+    def held_out_(self) -> dict[str, float]:
+        _, correct, macro, micro = self._fitted().record
+        accuracy = float(correct.mean()) if len(correct) else 0.0
+        return {"rows": len(correct), "accuracy": accuracy, "macro_f1": macro, "micro_f1": micro}
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self)
+        assert self._model is not None
+        return self._model
+
+    def _scores(self, X: Any) -> Floats:
+        model = self._fitted()
+        return model.scorer(model.features(model.read(X), self.n_jobs))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.classifier_tags.multi_label = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def _saved(self) -> State:
+        return {
+            "model": self._model and self._model.saved(),
+            "progress": self._progress and saved_progress(self._progress),
+        }
+
+    def _restore(self, state: State) -> None:
+        if state["model"] is not None:
+            self._model = Model.restored(state["model"])
+            if state["progress"] is not None:
+                self._progress = restored_progress(state["progress"], self._model)

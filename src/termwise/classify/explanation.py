@@ -1,0 +1,128 @@
+"""Why a text got its class: its score, shared out among its words."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from termwise.analysis.recipe import Recipe
+from termwise.classify.model import Model
+from termwise.classify.texts import Texts
+from termwise.engine.arrays import Array, offsets_of
+from termwise.engine.matrix import Matrix
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The contributions and the intercept add up to the score: `label`'s, less that of `against`."""
+
+    label: Any
+    against: Any
+    score: float
+    intercept: float
+    contributions: list[tuple[str, float]]
+    """Terms with what they add, from the strongest for `label` to the strongest against it."""
+
+    def reasons(self, n: int) -> list[str]:
+        """Return the terms that speak most for the label."""
+        return [term for term, value in self.contributions[:n] if value > 0]
+
+
+@lru_cache(maxsize=2**14)
+def _grams_of(word: str, recipe: Recipe) -> frozenset[str]:
+    return frozenset(gram.strip() for gram in recipe(word))
+
+
+class _Attribution:
+    """Turns a batch's features into contributions by term."""
+
+    def __init__(self, model: Model, texts: Texts, features: Matrix) -> None:
+        self._model, self._texts = model, texts
+        self._firsts = offsets_of(np.array([view.width for view in model.views]))
+        self._recipes = [view.vectorizer._plan().recipe for view in model.views]
+        used = np.unique(features.indices)
+        self._names: dict[int, str] = {}
+        for view, first, end in zip(model.views, self._firsts, self._firsts[1:], strict=False):
+            own = used[(used >= first) & (used < end)]
+            self._names.update(zip(own.tolist(), view.names(own - first, texts), strict=True))
+
+    def by_term(self, row: int, columns: Array, values: Array) -> list[tuple[str, float]]:
+        """A character n-gram's contribution goes, in equal parts, to the words that contain it."""
+        totals: defaultdict[str, float] = defaultdict(float)
+        view_of = self._firsts.searchsorted(columns, "right") - 1
+        for number, view in enumerate(self._model.views):
+            holders = {} if view.is_words else self._holders(row, number)
+            own = (view_of == number) & (values != 0)
+            for column, value in zip(columns[own].tolist(), values[own].tolist(), strict=True):
+                name = self._names[column].strip()
+                terms = holders.get(name) or (name or "(space)",)
+                for term in terms:
+                    totals[term] += value / len(terms)
+        return sorted(totals.items(), key=lambda item: -item[1])
+
+    def _holders(self, row: int, number: int) -> dict[str, list[str]]:
+        view, recipe, words = (
+            self._model.views[number],
+            self._recipes[number],
+            self._recipes[number - 1],
+        )
+        holders: defaultdict[str, list[str]] = defaultdict(list)
+        if words is not None and words.rule is not None:
+            text = self._texts.columns[view.column][row][: view.reach and view.reach + 30]
+            for word in dict.fromkeys(words.rule(words.preprocess(text))):
+                for gram in _grams_of(word, recipe):
+                    holders[gram].append(word)
+        return holders
+
+
+def explanations(
+    model: Model, texts: Texts, labels: Array | None = None, rivals: Array | None = None
+) -> Iterator[Explanation]:
+    """Explain each text's score for a class number against another's.
+
+    By default they are the top class and, where a row has one label, the best of the others.
+    """
+    weights, features, classes = model.weights(), model.features(texts), model.classes.tolist()
+    scores, attribution = model.scorer(features), _Attribution(model, texts, features)
+    for row, ranking in enumerate(np.argsort(-scores, axis=1, kind="stable")):
+        label = ranking[0] if labels is None else labels[row]
+        others = ranking[ranking != label]
+        rival = (
+            rivals[row]
+            if rivals is not None
+            else None
+            if model.several or not len(others)
+            else others[0]
+        )
+        own = slice(features.indptr[row], features.indptr[row + 1])
+        columns = np.append(features.indices[own], -1)
+        pull = weights[columns, label].astype(np.float64) - (
+            0 if rival is None else weights[columns, rival]
+        )
+        contributions = attribution.by_term(row, columns[:-1], features.data[own] * pull[:-1])
+        score = float(features.data[own] @ pull[:-1] + pull[-1])
+        against = None if rival is None else classes[rival]
+        yield Explanation(classes[label], against, score, float(pull[-1]), contributions)
+
+
+def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tuple[str, float]]:
+    """Rank words and phrases by how much one occurrence raises a class's score."""
+    weights, first, found = model.weights(), 0, {}
+    for view, weighting in zip(model.views, model.weigher.weightings, strict=True):
+        if view.is_words:
+            pull = weights[first : first + view.width, label] * weighting.term_weights
+            pull = pull if weighting.classic_idf is None else pull * weighting.classic_idf
+            if view.is_hashed and texts is not None:
+                pull = pull * np.bincount(view.count(texts).indices, minlength=view.width).clip(
+                    0, 1
+                )
+            best = np.argpartition(-pull, min(n, len(pull)) - 1)[:n]
+            for term, value in zip(view.names(best, texts), pull[best].tolist(), strict=True):
+                found[term] = max(value, found.get(term, 0.0))
+        first += view.width
+    return sorted(
+        (item for item in found.items() if item[1] > 0), key=lambda item: (-item[1], item[0])
+    )[:n]

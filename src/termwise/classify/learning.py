@@ -1,0 +1,130 @@
+"""Fitting term weights and a learner on counted rows: for the final model, a fold, or one more batch."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.multiclass import OneVsRestClassifier
+
+from termwise.classify.bayes import ALPHAS, ClassSums
+from termwise.classify.linear import Counted, Linear, Opaque, Scorer, Weigher, Weighted
+from termwise.classify.margins import Objective, fit_margins
+from termwise.classify.settings import Settings
+from termwise.classify.shards import InMemory, Shards, added
+from termwise.engine.arrays import Floats
+from termwise.weighting.statistics import TermStats, check_table_size
+from termwise.weighting.weights import Weighting
+
+BAYES, MARGINS = ("nb", "complement-nb"), ("svm", "logistic")
+_BLENDED_ALPHA = 0.01
+
+
+class Learned(NamedTuple):
+    """What some rows taught. Its components are the models that held-out rows choose among."""
+
+    stats: tuple[TermStats, ...]
+    weigher: Weigher
+    scorer: Scorer | None
+    sums: ClassSums | None
+    bayes: tuple[tuple[str, float], ...]
+    """The kind and alpha of each naive Bayes component."""
+
+    @property
+    def n_components(self) -> int:
+        return (self.scorer is not None) + len(self.bayes)
+
+    def component(self, number: int) -> Scorer:
+        if self.scorer is not None and number == 0:
+            return self.scorer
+        assert self.sums is not None
+        return self.sums.linear(*self.bayes[number - (self.scorer is not None)])
+
+    def mixed(self, mix: Floats) -> Scorer:
+        """Return the weighted sum of the components."""
+        first, *rest = np.flatnonzero(mix).tolist()
+        if not rest:
+            return self.component(first)
+        tables = (np.float32(mix[n]) * self.component(n)[0] for n in (first, *rest))
+        return Linear(sum(tables))  # type: ignore[arg-type]
+
+
+def _gather(rows: Counted, n_jobs: int | None) -> tuple[TermStats, ...]:
+    return tuple(TermStats.of(counts, rows.labels, n_jobs) for counts in rows.counts)
+
+
+def _weigh(rows: Counted, weigher: Weigher, n_jobs: int | None) -> Weighted:
+    return Weighted(weigher(rows.counts, n_jobs), rows.labels)
+
+
+def _weighting(stats: TermStats, settings: Settings) -> Weighting:
+    """Terms too rare in these rows weigh 0, as if the vocabulary too had been fitted on them alone."""
+    fitted, kept = (
+        settings.method.fitted(stats, n_jobs=settings.n_jobs),
+        stats.df >= settings.min_df,
+    )
+    idf = None if fitted.classic_idf is None else (fitted.classic_idf * kept).astype(np.float32)
+    return fitted._replace(
+        term_weights=(fitted.term_weights * kept).astype(np.float32), classic_idf=idf
+    )
+
+
+def _bayes_components(settings: Settings, several: bool) -> tuple[tuple[str, float], ...]:
+    if settings.learner in BAYES:
+        kind = "one-vs-rest" if several else settings.learner
+        return tuple(
+            (kind, alpha) for alpha in (ALPHAS if settings.alpha is None else [settings.alpha])
+        )
+    if settings.learner in MARGINS and settings.blend and not several:
+        return (("balanced", settings.alpha or _BLENDED_ALPHA),)
+    return ()
+
+
+def _fit_users_learner(shards: Shards, learner: Any) -> Scorer:
+    """Fit a scikit-learn classifier. One that proves to be linear can be explained like our own."""
+    if not isinstance(shards, InMemory):
+        raise ValueError(f"A cluster cannot fit {learner!r}: choose from {MARGINS + BAYES}.")
+    features, labels = shards.only.features.astype(np.float64), shards.only.labels
+    if labels.several:
+        fitted = OneVsRestClassifier(learner).fit(features, labels.flags())
+        return Opaque(fitted, len(labels.classes))
+    opaque = Opaque(clone(learner).fit(features, labels.membership.indices), len(labels.classes))
+    coef = getattr(opaque.estimator, "coef_", None)
+    if coef is None or len(opaque.estimator.classes_) < len(labels.classes):
+        return opaque
+    coef = coef.toarray() if sparse.issparse(coef) else np.atleast_2d(coef)
+    table = np.vstack([coef.T, np.broadcast_to(opaque.estimator.intercept_, len(coef))])
+    linear = Linear(np.ascontiguousarray(np.hstack([-table, table]) if len(coef) == 1 else table))
+    ours, theirs = linear(features[:50]), opaque(features[:50])
+    return linear if ours.shape == theirs.shape and np.allclose(ours, theirs) else opaque
+
+
+def learn(
+    counted: Shards,
+    settings: Settings,
+    shares: tuple[float, ...],
+    several: bool,
+    before: Learned | None = None,
+) -> Learned:
+    """Learn from these rows alone or, given `before`, on top of what it learned."""
+    stats = counted.total(_gather, settings.n_jobs)
+    stats = stats if before is None else added(before.stats, stats)
+    n_features = sum(len(own.df) for own in stats)
+    check_table_size(stats[0].n_classes, n_features)
+    weigher = Weigher(tuple(_weighting(own, settings) for own in stats), shares)
+    weighted = counted.map(_weigh, weigher, settings.n_jobs)
+    scorer: Scorer | None = None
+    if settings.learner in MARGINS:
+        class_rows = stats[0].class_docs.ravel()
+        objective = Objective.of(
+            settings.learner, settings.C, settings.balance, class_rows, several
+        )
+        start = before.scorer if before and isinstance(before.scorer, Linear) else None
+        scorer = fit_margins(weighted, objective, n_features, start, settings.n_jobs)
+    elif settings.learner not in BAYES:
+        scorer = _fit_users_learner(weighted, settings.learner)
+    bayes = _bayes_components(settings, several) if before is None else before.bayes
+    sums = weighted.total(ClassSums.of) if bayes else None
+    if before is not None and before.sums is not None:
+        sums = added(before.sums, sums)
+    return Learned(stats, weigher, scorer, sums, bayes)

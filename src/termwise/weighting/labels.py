@@ -1,0 +1,122 @@
+"""Labels, one or several a row, as a sparse table of which row is in which class."""
+
+from collections.abc import Iterable
+from itertools import chain
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from termwise import limits
+from termwise.engine.arrays import Array, offsets_of
+from termwise.engine.matrix import Matrix
+from termwise.missing import is_missing
+
+_SEVERAL = list | tuple | set | frozenset | np.ndarray
+
+
+def class_array(labels: Iterable[Any]) -> Array:
+    """Return the distinct labels, sorted. They must be all text or all numbers."""
+    distinct = {label.item() if isinstance(label, np.generic) else label for label in set(labels)}
+    if len(distinct) > limits.CLASSES:
+        raise ValueError(
+            f"There are {len(distinct):,} different labels, and the limit is {limits.CLASSES:,}. "
+            "Is the label column an id?"
+        )
+    if all(isinstance(label, str) for label in distinct):
+        return np.array(sorted(distinct), object)
+    if not all(isinstance(label, Real) for label in distinct):
+        kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
+        raise ValueError(f"Labels must be all text or all numbers, but these are {kinds}.")
+    return np.array(sorted(distinct))
+
+
+def _as_list(y: Any) -> list[Any]:
+    if y is None or isinstance(y, str):
+        raise ValueError("This requires y to be passed, but the target y is None or one string.")
+    if sparse.issparse(y) or len(getattr(y, "shape", ())) == 2:
+        table = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        if table.shape[1] == 1:
+            return table[:, 0].tolist()
+        if table.dtype.kind in "biuf" and np.isin(table, (0, 1)).all():
+            return [row.nonzero()[0].tolist() for row in table]
+        return table.tolist()
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(y, method):
+            return getattr(y, method)()
+    return list(y)
+
+
+class Labels(NamedTuple):
+    classes: Array
+    membership: Matrix
+    """Rows by classes, with a 1 for each label."""
+    several: bool
+    """Whether the rows came with lists of labels."""
+
+    @classmethod
+    def of(cls, y: Any, n_rows: int | None = None) -> "Labels":
+        """Read labels, lists of labels, or a table of 0 and 1 whose columns are the classes."""
+        rows = _as_list(y)
+        if n_rows not in (None, len(rows)):
+            raise ValueError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
+        several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))  # type: ignore[arg-type]
+        lengths, flat = np.ones(len(rows), np.int64), rows
+        if several:
+            rows = [set(row) if isinstance(row, _SEVERAL) else [row] for row in rows]
+            lengths[:], flat = list(map(len, rows)), list(chain.from_iterable(rows))
+        offsets, distinct = offsets_of(lengths), set(flat)
+        if any(map(is_missing, distinct)):
+            place = next(place for place, label in enumerate(flat) if is_missing(label))
+            row = offsets.searchsorted(place, "right") - 1
+            raise ValueError(f"The label in row {row} is missing: drop that row, or label it.")
+        is_table = (
+            several and len(getattr(y, "shape", ())) == 2 and distinct <= set(range(y.shape[1]))
+        )
+        classes = class_array(range(y.shape[1]) if is_table else distinct)
+        number = {label: place for place, label in enumerate(classes.tolist())}
+        columns = np.fromiter(map(number.__getitem__, flat), np.int32, len(flat))
+        ones = np.ones(len(flat), np.float32)
+        membership = sparse.csr_array((ones, columns, offsets), (len(rows), len(classes)))
+        return cls(classes, membership.sorted_indices(), several)
+
+    def among(self, classes: Array) -> "Labels":
+        """Number the same labels by a sorted array of classes that includes them."""
+        old = self.membership
+        columns = classes.searchsorted(self.classes).astype(np.int32)[old.indices]
+        membership = sparse.csr_array((old.data, columns, old.indptr), (old.shape[0], len(classes)))
+        return Labels(classes, membership, self.several)
+
+    def take(self, rows: Array) -> "Labels":
+        return self._replace(membership=self.membership[rows])
+
+    def flags(self) -> Array:
+        """Return the table as dense booleans."""
+        return self.membership.astype(bool).toarray()
+
+
+def check_classes(classes: Array, n_rows: int, several: bool) -> None:
+    """Refuse labels that nothing can be learned from."""
+    if not n_rows:
+        raise ValueError("There are no documents to learn from.")
+    if len(classes) < 2:
+        found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no class"
+        raise ValueError(f"The labels have {found}: at least two classes are needed.")
+    share = len(classes) / n_rows
+    if not several and (
+        (len(classes) >= 20 and share > 0.9) or (len(classes) > 200 and share > 0.5)
+    ):
+        raise ValueError(
+            f"There are {len(classes):,} different labels in {n_rows:,} rows, so the label column "
+            "looks like an id or free text. Choose a column whose values repeat."
+        )
+
+
+def class_number(classes: Array, label: Any) -> int:
+    """Find a label among the classes."""
+    known = classes.tolist()
+    if label not in known:
+        shown = ", ".join(map(repr, known[:20])) + (", ..." if len(known) > 20 else "")
+        raise ValueError(f"There is no class {label!r}. The classes are {shown}.")
+    return int(known.index(label))

@@ -1,0 +1,181 @@
+"""Term and document counts, overall and by class. Batches merge by addition."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from termwise import limits
+from termwise.engine.arrays import Array, Floats
+from termwise.engine.matrix import Matrix
+from termwise.engine.threads import thread_map
+from termwise.state import State, require, saved_array, saved_count
+from termwise.weighting.labels import Labels, class_array
+
+
+def check_table_size(n_classes: int, n_terms: int) -> None:
+    if n_classes * n_terms > limits.MODEL_WEIGHTS:
+        raise ValueError(
+            f"{n_classes:,} classes by {n_terms:,} terms is over the limit of "
+            f"{limits.MODEL_WEIGHTS:,} weights. Raise min_df, or set max_features."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TermStats:
+    """All that a weighting scheme may know. Arrays by class have a row each, so they broadcast.
+
+    Attributes
+    ----------
+    doc_freq, term_freq, squared_freq : (n_classes, n_terms)
+        In each class: the documents that hold a term, its count, and its sum of squared counts.
+    df : (n_terms,)
+        The documents that hold a term. With several labels a row it is less than the classes' sum.
+    class_docs, class_tokens, class_postings : (n_classes, 1)
+        Each class's documents, its tokens, and its sum of `doc_freq` over all terms.
+    n_docs, n_tokens, n_postings, n_terms : number
+        The same for the corpus, and how many terms it has. They count all terms, even in a slice.
+    """
+
+    classes: Array
+    sums: tuple[Matrix, ...]
+    """Sparse, classes by terms: the sums of count ** 0, count ** 1 and count ** 2."""
+    df: Floats
+    class_totals: Floats
+    """By class: documents, postings and tokens."""
+    n_docs: int
+    n_tokens: float
+    n_terms: int
+    n_postings: int
+
+    @classmethod
+    def of(cls, counts: Matrix, labels: Labels, n_jobs: int | None = -1) -> "TermStats":
+        """Gather from a CSR matrix that has no repeated entry or stored zero. Signs are ignored."""
+        by_class = labels.membership.T.tocsr().astype(np.float64)
+        sizes = np.abs(counts.data, dtype=np.float64)
+
+        def add_up(power: int) -> Matrix:
+            data = np.ones(len(sizes)) if power == 0 else sizes if power == 1 else sizes * sizes
+            return (
+                by_class @ sparse.csr_array((data, counts.indices, counts.indptr), counts.shape)
+            ).tocsc()
+
+        sums = tuple(thread_map(add_up, range(3), n_jobs if counts.nnz > 2**16 else 1))
+        is_partition = not labels.several and len(labels.classes)
+        df = (
+            sums[0].sum(axis=0)
+            if is_partition
+            else np.bincount(counts.indices, minlength=counts.shape[1])
+        )
+        totals = np.column_stack([table.sum(axis=1) for table in (by_class, *sums[:2])])
+        df = df.astype(np.float64)
+        return cls(
+            labels.classes,
+            sums,
+            df,
+            totals,
+            counts.shape[0],
+            float(sizes.sum()),
+            np.count_nonzero(df),
+            counts.nnz,
+        )
+
+    def __add__(self, other: "TermStats") -> "TermStats":
+        classes = class_array([*self.classes, *other.classes])
+        left, right = self.among(classes), other.among(classes)
+        df = left.df + right.df
+        return TermStats(
+            classes,
+            tuple(ours + theirs for ours, theirs in zip(left.sums, right.sums, strict=True)),
+            df,
+            left.class_totals + right.class_totals,
+            left.n_docs + right.n_docs,
+            left.n_tokens + right.n_tokens,
+            np.count_nonzero(df),
+            left.n_postings + right.n_postings,
+        )
+
+    def among(self, classes: Array) -> "TermStats":
+        """Renumber the classes by a sorted array that includes them."""
+        if len(classes) == len(self.classes):
+            return self
+        place = classes.searchsorted(self.classes)
+        totals = np.zeros((len(classes), 3))
+        totals[place] = self.class_totals
+        shape = len(classes), len(self.df)
+        sums = (sparse.csc_array((t.data, place[t.indices], t.indptr), shape) for t in self.sums)
+        return replace(self, classes=classes, sums=tuple(sums), class_totals=totals)
+
+    def of_terms(self, terms: Array) -> "TermStats":
+        """Slice out some terms. Totals still count all of them."""
+        return replace(self, sums=tuple(table[:, terms] for table in self.sums), df=self.df[terms])
+
+    def _dense(self, power: int) -> Floats:
+        check_table_size(*self.sums[power].shape)
+        return self.sums[power].toarray(order="C")
+
+    @cached_property
+    def doc_freq(self) -> Floats:
+        return self._dense(0)
+
+    @cached_property
+    def term_freq(self) -> Floats:
+        return self._dense(1)
+
+    @cached_property
+    def squared_freq(self) -> Floats:
+        return self._dense(2)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def class_docs(self) -> Floats:
+        return self.class_totals[:, 0:1]
+
+    @property
+    def class_postings(self) -> Floats:
+        return self.class_totals[:, 1:2]
+
+    @property
+    def class_tokens(self) -> Floats:
+        return self.class_totals[:, 2:3]
+
+    def saved(self) -> State:
+        """The three sums have the same cells, which are saved once."""
+        sums = [table.sorted_indices() for table in self.sums]
+        return {
+            "classes": self.classes.tolist(),
+            "offsets": sums[0].indptr.astype(np.int64),
+            "cell_classes": sums[0].indices.astype(np.int32),
+            "sums": np.stack([table.data for table in sums]),
+            "df": self.df,
+            "class_totals": self.class_totals,
+            "n_docs": self.n_docs,
+            "n_tokens": self.n_tokens,
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> "TermStats":
+        classes, df = restored_classes(state["classes"]), saved_array(state, "df", "float64", None)
+        cells = saved_array(state, "cell_classes", "int32", None)
+        offsets = saved_array(state, "offsets", "int64", len(df) + 1)
+        require(offsets[0] == 0 and offsets[-1] == len(cells), "the offsets of the statistics")
+        require((np.diff(offsets) >= 0).all(), "the offsets of the statistics")
+        require(((cells >= 0) & (cells < len(classes))).all(), "the classes of the statistics")
+        rows = saved_array(state, "sums", "float64", 3, len(cells))
+        sums = tuple(
+            sparse.csc_array((row, cells, offsets), (len(classes), len(df))) for row in rows
+        )
+        totals = saved_array(state, "class_totals", "float64", len(classes), 3)
+        n_docs, n_tokens = saved_count(state, "n_docs"), float(state["n_tokens"])
+        return cls(classes, sums, df, totals, n_docs, n_tokens, np.count_nonzero(df), int(df.sum()))
+
+
+def restored_classes(labels: Any) -> Array:
+    classes = class_array(labels)
+    require(classes.tolist() == labels, "the classes")
+    return classes

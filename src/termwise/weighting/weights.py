@@ -1,0 +1,141 @@
+"""From statistics to term weights, and from term weights to weighted rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise.engine.arrays import Floats
+from termwise.engine.matrix import Matrix
+from termwise.engine.scaling import Scaling, scaled
+from termwise.engine.threads import thread_map
+from termwise.state import State, require, saved_array
+from termwise.weighting.schemes import SCHEMES, Scheme, classic_idf
+from termwise.weighting.statistics import TermStats, check_table_size
+
+_CELLS_AT_ONCE = 2**16
+_BM25_K1, _BM25_B = 1.2, 0.75
+
+
+class Method(NamedTuple):
+    """A scheme with its settings."""
+
+    scheme: str | Callable[..., Any]
+    options: Mapping[str, Any] | None = None
+    sublinear: bool = False
+    norm: str | None = "auto"
+
+    @property
+    def definition(self) -> Scheme:
+        return SCHEMES[self.scheme] if isinstance(self.scheme, str) else Scheme(self.scheme)
+
+    def _evaluate(self, stats: TermStats) -> Floats:
+        weights = np.asarray(self.definition.weigh(stats, **self.options or {}), np.float64)
+        shapes = stats.df.shape, (stats.n_classes, len(stats.df))
+        if weights.shape not in shapes:
+            raise ValueError(
+                f"The scheme gave the shape {weights.shape}, not {shapes[0]} or {shapes[1]}."
+            )
+        if self.definition.uses_labels:
+            weights = np.where(stats.df > 0, weights, 0)
+        if not np.isfinite(weights).all():
+            raise ValueError("The scheme gave NaN or infinity for a term that occurs.")
+        return weights
+
+    def weights(
+        self, stats: TermStats, reduce: Callable[[Floats], Floats], n_jobs: int | None = -1
+    ) -> Floats:
+        """Evaluate the scheme, passing weights by class through `reduce`.
+
+        A built-in scheme gets a slice of the terms at a time, so no table of all classes by all
+        terms is ever made. Terms that never occurred weigh 0 under a scheme that uses labels.
+        """
+
+        def evaluate(part: TermStats) -> Floats:
+            weights = self._evaluate(part)
+            return reduce(weights) if weights.ndim == 2 else weights
+
+        if not (isinstance(self.scheme, str) and self.definition.uses_labels):
+            return evaluate(replace(stats))  # A copy, so that its dense tables are not kept.
+        seen, width = np.flatnonzero(stats.df), 1 + _CELLS_AT_ONCE // max(stats.n_classes, 1)
+        if not len(seen):
+            return np.zeros(len(stats.df))
+        slices = (seen[first : first + width] for first in range(0, len(seen), width))
+        parts = list(thread_map(lambda terms: evaluate(stats.of_terms(terms)), slices, n_jobs))
+        weights = np.zeros((*parts[0].shape[:-1], len(stats.df)))
+        weights[..., seen] = np.concatenate(parts, axis=-1)
+        return weights
+
+    def by_class(self, stats: TermStats) -> Floats:
+        """Return the whole table of a per-class scheme, or the one row of any other."""
+
+        def whole(table: Floats) -> Floats:
+            check_table_size(stats.n_classes, len(stats.df))
+            return table
+
+        return self.weights(stats, whole)
+
+    def fitted(
+        self, stats: TermStats, row: int | None = None, n_jobs: int | None = -1
+    ) -> "Weighting":
+        """Weigh for one class or, with none given, by each term's largest weight over the classes."""
+        base = self.definition.base
+        weights = self.weights(
+            stats, lambda table: table.max(axis=0) if row is None else table[row], n_jobs
+        )
+        return Weighting(
+            weights,
+            classic_idf(stats) if base == "classic" else None,
+            stats.n_tokens / max(stats.n_docs, 1) or 1.0 if base == "bm25" else None,
+            bool(self.sublinear),
+            self.norm if self.norm != "auto" else "l2" if base == "counts" else None,
+        )
+
+
+class Weighting(NamedTuple):
+    """All that is needed to weigh rows. It holds nothing about any document's label."""
+
+    term_weights: Floats
+    classic_idf: Floats | None
+    """If given, rows first become the paper's normalised tf-idf."""
+    mean_length: float | None
+    """If given, counts are first saturated as in BM25."""
+    sublinear: bool
+    norm: str | None
+
+    def apply(self, counts: Matrix, n_jobs: int | None = -1) -> Matrix:
+        """Weigh a CSR matrix without repeated entries or stored zeros, leaving it as it is."""
+        damp, copy, signs = self.sublinear, True, None
+        if (damp or self.mean_length) and counts.data.min(initial=0) < 0:
+            signs, counts = np.sign(counts.data), counts.copy()
+            counts.data *= signs
+        if self.classic_idf is not None:
+            counts = scaled(counts, Scaling(self.classic_idf, damp, "l2"), True, n_jobs)
+            damp = copy = False
+        elif self.mean_length is not None:
+            lengths = np.asarray(counts.sum(axis=1)).ravel() / self.mean_length
+            counts = scaled(counts, Scaling(sublinear=damp), True, n_jobs)
+            knees = _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths)
+            counts.data /= counts.data + knees.repeat(np.diff(counts.indptr))
+            damp = copy = False
+        weights = scaled(counts, Scaling(self.term_weights, damp, self.norm), copy, n_jobs)
+        if signs is not None:
+            weights.data *= signs
+        return weights
+
+    def saved(self) -> State:
+        return self._asdict()
+
+    @classmethod
+    def restored(cls, state: State, n_terms: int) -> "Weighting":
+        weights = saved_array(state, "term_weights", "float32 float64", n_terms)
+        idf, length = state["classic_idf"], state["mean_length"]
+        require(state["norm"] in ("l1", "l2", None), "the norm")
+        return cls(
+            weights,
+            None if idf is None else saved_array(state, "classic_idf", "float32 float64", n_terms),
+            None if length is None else float(length),
+            bool(state["sublinear"]),
+            state["norm"],
+        )
