@@ -8,7 +8,7 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_SUBMODULES = ("dask", "image", "text")
+_SUBMODULES = ("assess", "dask", "image", "report", "tables", "text", "workflows")
 _HOMES = {
     "CountVectorizer": "vectorizers.count",
     "DictVectorizer": "vectorizers.dicts",
@@ -24,9 +24,10 @@ _HOMES = {
     "load": "models.file",
     "save": "models.file",
     "to_sklearn": "models.convert",
+    "warmup": "warming",
 }
 
-__all__ = [*_HOMES, "image", "text"]  # noqa: F405
+__all__ = [*_HOMES, "image", "text"]
 
 
 def __getattr__(name: str) -> Any:

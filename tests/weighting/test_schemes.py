@@ -23,7 +23,7 @@ N, K, CLASSES, TERMS = 7, 3, "abc", range(4)
 
 
 def in_class(label, term):
-    return COUNTS[LABELS == label, term].tolist()
+    return COUNTS[label == LABELS, term].tolist()
 
 
 def held(label, term):
@@ -45,7 +45,7 @@ def papers_tfidf(row):
 
 
 def percent(label, term):
-    return 100 * sum(in_class(label, term)) / COUNTS[LABELS == label].sum()
+    return 100 * sum(in_class(label, term)) / COUNTS[label == LABELS].sum()
 
 
 def papers_factor(label, term, spread=None, tf=percent):
@@ -117,7 +117,7 @@ BY_CLASS = {
     "di": di,
     "ctd": lambda k, t: math.log(len(in_class(k, t)) / held(k, t)) * icf(t) if held(k, t) else 0,
     "chi2": chi2,
-    "ig": lambda k, t: mutual_info_score(LABELS == k, COUNTS[:, t] > 0) / math.log(2),
+    "ig": lambda k, t: mutual_info_score(k == LABELS, COUNTS[:, t] > 0) / math.log(2),
     "mi": lambda k, t: math.log(max(1, held(k, t) * N / (len(in_class(k, t)) * df(t)))),
     "bns": bns,
     "nb-ratio": nb_ratio,

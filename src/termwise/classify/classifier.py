@@ -19,7 +19,7 @@ from termwise.classify.training import Examples, Survey, Trained, train
 from termwise.engine.arrays import Array, Floats
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.hashing import N_FEATURES
-from termwise.weighting.labels import Labels, check_classes, class_array, class_number
+from termwise.weighting.labels import Labels, class_array, class_number
 from termwise.weighting.schemes import SCHEMES
 
 STREAM_FEATURES = 2**20
@@ -128,9 +128,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from texts and labels. Rows of one group are held out together."""
         self._validate_params()
-        return self._fit_shards(InMemory(Examples.of(X, y, self.random_state, groups)))
+        examples = Examples.of(X, y, self.random_state, groups)
+        return self._train(InMemory(examples), Survey.of(examples).checked())
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, groups: Any = None) -> Self:
         """Learn from one more batch, on hashed features. Later batches may bring new classes.
 
         "svm" and "logistic" lean towards recent batches, so shuffle rows that are sorted by class.
@@ -141,22 +142,19 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if self._model is not None and self._progress is None:
             raise ValueError("partial_fit cannot go on from a vocabulary: fit with n_features set.")
         texts = X if self._model is None else self._model.read(X)
-        examples = Examples.of(texts, y, self.random_state)
+        examples = Examples.of(texts, y, self.random_state, groups)
         if classes is not None:
             known = class_array([*classes, *examples.labels.classes])
             examples = examples._replace(labels=examples.labels.among(known))
         if not examples.texts.n_rows:
             return self
         if self._progress is None:
-            return self._fit_shards(InMemory(examples), is_stream=True)
+            return self._train(InMemory(examples), Survey.of(examples), is_stream=True)
         self._progress = learn_more(self._progress, examples)
         self._model = self._progress.model
         return self
 
-    def _fit_shards(self, examples: Shards, is_stream: bool = False) -> Self:
-        survey = examples.total(Survey.of)
-        if not is_stream:
-            check_classes(survey.classes, survey.profile.n_rows, survey.several)
+    def _train(self, examples: Shards, survey: Survey, is_stream: bool = False) -> Self:
         n_features = self.n_features or (STREAM_FEATURES if is_stream else None)
         choices = Choices(
             self, survey.profile, len(survey.classes), survey.several, n_features, is_stream
@@ -200,12 +198,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self._fitted().record.threshold_for(precision)
 
     def explain(self, text: Any, label: Any = None, against: Any = None) -> Explanation:
-        """Share out one text's score among its terms. For several columns, pass a dict of texts.
+        """Share out one text's score among its terms. For several columns, pass a dict or a list.
 
         By default it explains the predicted label against the runner-up.
         """
         model = self._fitted()
-        row = {name: [text[name]] for name in text.keys()} if hasattr(text, "keys") else [text]  # noqa: SIM118
+        if hasattr(text, "items"):
+            row: Any = {name: [cell] for name, cell in text.items()}
+        else:
+            row = np.array([text if isinstance(text, list | tuple) else [text]], object)
         numbers = (
             None if given is None else np.array([class_number(model.classes, given)])
             for given in (label, against)

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from termwise.analysis.recipe import Recipe
 from termwise.classify.model import Model
 from termwise.classify.texts import Texts
 from termwise.engine.arrays import Array, offsets_of
 from termwise.engine.matrix import Matrix
+
+_MOST_OWNERS = 16
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,26 @@ class Explanation:
         return [term for term, value in self.contributions[:n] if value > 0]
 
 
-@lru_cache(maxsize=2**14)
-def _grams_of(word: str, recipe: Recipe) -> frozenset[str]:
-    return frozenset(gram.strip() for gram in recipe(word))
+def _words_by_position(text: str, words: list[str]) -> list[str | None]:
+    """Say, for each character of a text, which of its words (given in order) it belongs to."""
+    owners: list[str | None] = [None] * len(text)
+    at = 0
+    for word in words:
+        if (found := text.find(word, at)) >= 0:
+            at = found + 1  # Pairs of characters overlap.
+            if word[0].isalnum():
+                owners[found : found + len(word)] = [word] * len(word)
+    return owners
+
+
+def _owners(gram: str, text: str, owners: list[str | None]) -> list[str]:
+    """Return the words that the first few occurrences of a character n-gram lie in."""
+    found: list[str] = []
+    at = text.find(gram)
+    while at >= 0 and len(found) < _MOST_OWNERS:
+        found += dict.fromkeys(filter(None, owners[at : at + len(gram)]))
+        at = text.find(gram, at + 1) if found else -1
+    return found or [gram.strip() or "(space)"]
 
 
 class _Attribution:
@@ -50,32 +67,30 @@ class _Attribution:
             self._names.update(zip(own.tolist(), view.names(own - first, texts), strict=True))
 
     def by_term(self, row: int, columns: Array, values: Array) -> list[tuple[str, float]]:
-        """A character n-gram's contribution goes, in equal parts, to the words that contain it."""
+        """A character n-gram's contribution goes, in equal parts, to the words that it lies in."""
         totals: defaultdict[str, float] = defaultdict(float)
         view_of = self._firsts.searchsorted(columns, "right") - 1
         for number, view in enumerate(self._model.views):
-            holders = {} if view.is_words else self._holders(row, number)
+            located = None if view.is_words else self._located(row, number)
             own = (view_of == number) & (values != 0)
             for column, value in zip(columns[own].tolist(), values[own].tolist(), strict=True):
-                name = self._names[column].strip()
-                terms = holders.get(name) or (name or "(space)",)
+                name = self._names[column]
+                terms = (name,) if located is None else _owners(name, *located)
                 for term in terms:
                     totals[term] += value / len(terms)
         return sorted(totals.items(), key=lambda item: -item[1])
 
-    def _holders(self, row: int, number: int) -> dict[str, list[str]]:
+    def _located(self, row: int, number: int) -> tuple[str, list[str | None]]:
+        """Return the text as a character view reads it, and the word at each of its positions."""
         view, recipe, words = (
             self._model.views[number],
             self._recipes[number],
             self._recipes[number - 1],
         )
-        holders: defaultdict[str, list[str]] = defaultdict(list)
-        if words is not None and words.rule is not None:
-            text = self._texts.columns[view.column][row][: view.reach and view.reach + 30]
-            for word in dict.fromkeys(words.rule(words.preprocess(text))):
-                for gram in _grams_of(word, recipe):
-                    holders[gram].append(word)
-        return holders
+        assert recipe is not None
+        (text,) = view.documents(self._texts.take([row]))
+        text = f" {' '.join(recipe.preprocess(text).split())} "
+        return text, _words_by_position(text, words.rule(text) if words and words.rule else [])
 
 
 def explanations(

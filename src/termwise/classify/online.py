@@ -68,11 +68,11 @@ def learn_more(trained: Trained, examples: Examples) -> Trained:
     held += HeldOut.of(rows.take(np.flatnonzero(is_new)[-recent:]), before, settings.n_jobs)
     held = HeldOut(held.scores[:, -recent:], held.truth[-recent:])
     learned = learn(InMemory(rows), settings, model.weigher.shares, model.several, before)
-    mix, calibration, record = tune(held, learned, settings.blend, model.several)
+    scorer, calibration, record = tune(held, learned, settings, model.several)
     model = model._replace(
         classes=classes,
         weigher=learned.weigher,
-        scorer=learned.mixed(mix),
+        scorer=scorer,
         calibration=calibration,
         record=record,
         fingerprints=joined_fingerprints(model.fingerprints, examples.fingerprints),
@@ -83,12 +83,12 @@ def learn_more(trained: Trained, examples: Examples) -> Trained:
 def saved_progress(trained: Trained) -> State:
     """Save what `learn_more` needs beyond the model."""
     _, settings, learned, held = trained
-    sums, is_final = learned.sums, learned.scorer is trained.model.scorer
+    sums = learned.sums
     by_class = None if sums is None else sparse.csr_array(sums.by_class).sorted_indices()
     return {
         "settings": {**settings._asdict(), "method": settings.method._asdict()},
         "stats": [stats.saved() for stats in learned.stats],
-        "weights": None if learned.scorer is None or is_final else learned.scorer[0],
+        "weights": learned.scorer and learned.scorer[0],
         "bayes": learned.bayes,
         "sums": sums and {**vars(sums), "by_class": by_class},
         "held": vars(held),
@@ -102,8 +102,8 @@ def restored_progress(state: State, model: Model) -> Trained:
         [len(own.df) for own in stats] == [view.width for view in model.views], "the statistics"
     )
     height, n_classes = model.weights().shape
-    scorer = model.scorer if settings.learner in MARGINS else None
-    if state["weights"] is not None:
+    scorer = None
+    if settings.learner in MARGINS:
         scorer = Linear(saved_array(state, "weights", "float32", height, n_classes))
     sums = None
     if (saved := state["sums"]) is not None:

@@ -17,9 +17,10 @@ from termwise.classify.views import View
 from termwise.engine.arrays import Array, Floats, Keys
 from termwise.engine.tally import Tally
 from termwise.engine.threads import thread_map
+from termwise.progress import tracked
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.pruning import EmptyVocabularyError
-from termwise.weighting.labels import Labels, class_array
+from termwise.weighting.labels import Labels, check_classes, class_array
 
 MOST_FINGERPRINTS = 2**20
 
@@ -36,6 +37,11 @@ class Examples(NamedTuple):
         fingerprints = texts.fingerprints()
         return cls(
             texts, Labels.of(y, texts.n_rows), fingerprints, draws(fingerprints, seed, groups)
+        )
+
+    def take(self, rows: Array) -> "Examples":
+        return Examples(
+            self.texts.take(rows), self.labels.take(rows), self.fingerprints[rows], self.draws[rows]
         )
 
 
@@ -58,6 +64,10 @@ class Survey:
         texts, labels = examples.texts, examples.labels
         fingerprints = joined_fingerprints(examples.fingerprints)
         return cls(Profile.of(texts), labels.classes, labels.several, texts.names, fingerprints)
+
+    def checked(self) -> "Survey":
+        check_classes(self.classes, self.profile.n_rows, self.several)
+        return self
 
     def __add__(self, other: "Survey") -> "Survey":
         return Survey(
@@ -95,12 +105,12 @@ def _tally(examples: Examples, view: View) -> Tally:
 def _count(examples: Shards, views: list[View], survey: Survey) -> tuple[tuple[View, ...], Shards]:
     """Fit the vocabularies and count. Rows in memory are read once; a view with no terms is dropped."""
     kept, counts, failure = [], [], None
-    for view in views:
+    for view in tracked(views, "Counting terms", len(views)):
         try:
             if isinstance(examples, InMemory):
                 counts.append(view.count(examples.only.texts, fit=True))
             elif isinstance(view.vectorizer, CountVectorizer):
-                view.vectorizer._fit_tally(examples.total(_tally, view))
+                view.vectorizer._fit_gathered(examples.total(_tally, view))
             kept.append(view)
         except EmptyVocabularyError as error:
             failure = failure or error
@@ -133,17 +143,18 @@ def train(examples: Shards, survey: Survey, choices: Choices) -> Trained:
     # Some of scikit-learn's learners share a random state between threads.
     in_parallel = isinstance(rows, InMemory) and settings.learner in MARGINS + BAYES
     folds = [None, *held_out_ranges(survey.profile.n_rows, len(survey.classes))]
-    learned, *parts = thread_map(fit, folds, settings.n_jobs if in_parallel else 1)
+    fits = thread_map(fit, folds, settings.n_jobs if in_parallel else 1)
+    learned, *parts = tracked(fits, "Learning", len(folds))
     assert isinstance(learned, Learned)
     held = sum(filter(None, parts), HeldOut.empty(learned.n_components, len(survey.classes)))
-    mix, calibration, record = tune(held, learned, settings.blend, several)
+    scorer, calibration, record = tune(held, learned, settings, several)
     model = Model(
         survey.classes,
         survey.names,
         len(survey.profile.characters),
         views,
         learned.weigher,
-        learned.mixed(mix),
+        scorer,
         calibration,
         record,
         survey.fingerprints,

@@ -1,5 +1,6 @@
 """Using held-out rows: to choose among a learner's components, to calibrate, and to keep a record."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,15 +8,17 @@ import numpy as np
 
 from termwise.classify.calibration import Calibration, Record, macro_f1
 from termwise.classify.folds import N_FOLDS, fold_ranges
-from termwise.classify.learning import Learned
-from termwise.classify.linear import Counted
+from termwise.classify.learning import MARGINS, Learned
+from termwise.classify.linear import Counted, Linear, Scorer
+from termwise.classify.settings import Settings
 from termwise.engine.arrays import Flags, Floats
 
 _ENOUGH_ROWS = 2_000
 _MOST_ROWS = 20_000
 _MOST_SCORES = 2**22
 _NEGLIGIBLE_F1 = 0.002
-_BLEND_HANDICAP = 0.005
+_CLEAR_F1 = 0.005
+_HEAD_START = 0.25
 
 
 def most_held_out(n_classes: int) -> int:
@@ -52,15 +55,18 @@ class HeldOut:
 
 
 class Tuned(NamedTuple):
-    mix: Floats
-    """The weight of each component."""
+    scorer: Scorer
     calibration: Calibration
     record: Record
 
 
-def _quality(scores: Floats, truth: Flags, several: bool) -> float:
-    decider = Calibration.fitted(scores, truth, True) if several else Calibration()
-    return macro_f1(truth, decider.decide(scores)[0])
+def _first_good(candidates: Iterable[Floats], truth: Flags, several: bool, leeway: float) -> int:
+    """Return the first of some tables of scores whose macro-F1 is within `leeway` of the best."""
+    qualities = []
+    for scores in candidates:
+        decider = Calibration.fitted(scores, truth, True) if several else Calibration()
+        qualities.append(macro_f1(truth, decider.decide(scores)[0]))
+    return next(at for at, quality in enumerate(qualities) if quality >= max(qualities) - leeway)
 
 
 def _choose_mix(held: HeldOut, learned: Learned, blend: float, several: bool) -> Floats:
@@ -70,18 +76,26 @@ def _choose_mix(held: HeldOut, learned: Learned, blend: float, several: bool) ->
         return mixes[0]
     if learned.scorer is not None:
         own, bayes = held.scores.std(axis=2).mean(axis=1)
-        mixes, leeway = (
-            [np.array([1, blend * own / bayes if bayes else 0]), mixes[0]],
-            _BLEND_HANDICAP,
+        mixes, leeway = [np.array([1, blend * own / bayes if bayes else 0]), mixes[0]], _CLEAR_F1
+    candidates = (np.tensordot(mix, held.scores, 1) for mix in mixes)
+    return mixes[_first_good(candidates, held.truth, several, leeway)]
+
+
+def _head_starts(scores: Floats, truth: Flags, class_rows: Floats, balance: float) -> Floats:
+    """Raise rare classes' scores by the logarithm of their rarity, unless that clearly hurts."""
+    rarity = np.log(class_rows.mean() / np.maximum(class_rows, 1))
+    starts = [_HEAD_START * balance * scores.std(axis=1).mean() * rarity, 0 * rarity]
+    return starts[_first_good((scores + start for start in starts), truth, False, _CLEAR_F1)]
+
+
+def tune(held: HeldOut, learned: Learned, settings: Settings, several: bool) -> Tuned:
+    mix = _choose_mix(held, learned, settings.blend, several)
+    scores, scorer = np.tensordot(mix, held.scores, 1), learned.mixed(mix)
+    if settings.learner in MARGINS and settings.balance and len(scores):
+        starts = _head_starts(
+            scores, held.truth, learned.stats[0].class_docs.ravel(), settings.balance
         )
-    qualities = [_quality(np.tensordot(mix, held.scores, 1), held.truth, several) for mix in mixes]
-    return next(
-        mix for mix, own in zip(mixes, qualities, strict=True) if own >= max(qualities) - leeway
-    )
-
-
-def tune(held: HeldOut, learned: Learned, blend: float, several: bool) -> Tuned:
-    mix = _choose_mix(held, learned, blend, several)
-    scores = np.tensordot(mix, held.scores, 1)
+        scores, scorer = scores + starts, Linear(scorer[0].copy())
+        scorer.weights[-1] += (starts - starts.mean()).astype(np.float32)
     calibration = Calibration.fitted(scores, held.truth, several)
-    return Tuned(mix, calibration, Record.of(held.truth, *calibration.decide(scores)))
+    return Tuned(scorer, calibration, Record.of(held.truth, *calibration.decide(scores)))

@@ -25,6 +25,7 @@ class Kernel:
 
         from termwise.engine.cache import attach_cache
 
+        import_module(bits.__name__)  # Numba must know the intrinsics before it types a kernel.
         compiled = numba.njit(
             nogil=True, error_model="numpy", no_cfunc_wrapper=True, **self.options
         )(self.function)

@@ -27,6 +27,12 @@ def use_kernels(job: str, plain_seconds: float) -> bool:
     return _forced == "compiled"
 
 
+def stop_waiting() -> None:
+    """Use kernels for every job from now on, however small: they are known to be compiled."""
+    _spent.clear()
+    _spent.default_factory = lambda: PATIENCE_SECONDS
+
+
 @contextmanager
 def forced_route(route: str) -> Iterator[None]:
     """Take the "plain" or the "compiled" route for every job in the process, for a while."""

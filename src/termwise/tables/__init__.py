@@ -1,7 +1,7 @@
 """How users' files are read, and results written. `docs/files.md` gives the rules."""
 
 from termwise.tables.atomic import check_output, replacing
-from termwise.tables.errors import InputError
+from termwise.tables.errors import InputError, visible
 from termwise.tables.rows import Rows, read_all, read_labelled, read_rows
 from termwise.tables.source import Source
 from termwise.tables.writer import Writer, open_writer
@@ -17,4 +17,5 @@ __all__ = [
     "read_labelled",
     "read_rows",
     "replacing",
+    "visible",
 ]

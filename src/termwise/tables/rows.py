@@ -45,10 +45,11 @@ class Rows:
         return len(self.files)
 
 
-def read_rows(source: Source) -> Iterator[Rows]:
+def read_rows(source: Source, with_labels: bool = False) -> Iterator[Rows]:
     """Yield every data row, in order, under the columns of all the files.
 
-    Input that has a header and no rows gives one empty batch.
+    Input that has a header and no rows gives one empty batch. `with_labels` adds labels, which are
+    empty wherever a row, or its whole file, has none.
     """
     wanted = wanted_columns(source, labelled=False)
     columns = _Columns()
@@ -59,6 +60,9 @@ def read_rows(source: Source) -> Iterator[Rows]:
         if index == 0 and (batch.may_grow or len(as_paths(source.paths)) > 1):
             columns.look_ahead(source, wanted)
         rows = replace(rows, table=columns.align(batch.table))
+        if with_labels:
+            label = pick(name, batch, Wanted(source.label, "--label"))
+            rows = replace(rows, labels=labels_of(label, source.label_sep))
         if len(rows):
             any_rows = True
             yield rows
@@ -92,13 +96,9 @@ def read_all(batches: Iterable[Rows]) -> Rows:
     origins = tuple(dict.fromkeys(chain.from_iterable(part.origins for part in parts)))
     parts = [part for part in parts if len(part)]
     if not parts:
-        names = listing(origins) if len(origins) != 1 else origins[0]
-        if without_label or without_text:
-            raise InputError(
-                f"No row of {names} can be used: {without_label:,} without a label, "
-                f"{without_text:,} without text. Check --label and --text."
-            )
-        raise InputError(f"There are no rows in {names or 'the input'}: add some below the header.")
+        raise no_rows(
+            listing(origins) if len(origins) != 1 else origins[0], without_label, without_text
+        )
     labels: list[Any] = [label for part in parts for label in part.labels or ()]
     if any(part.labels and isinstance(part.labels[0], list) for part in parts):
         labels = [label if isinstance(label, list) else [label] for label in labels]
@@ -114,6 +114,15 @@ def read_all(batches: Iterable[Rows]) -> Rows:
         without_text=without_text,
         origins=origins,
     )
+
+
+def no_rows(names: str, without_label: int, without_text: int) -> InputError:
+    if without_label or without_text:
+        return InputError(
+            f"No row of {names} can be used: {without_label:,} without a label, "
+            f"{without_text:,} without text. Check --label and --text."
+        )
+    return InputError(f"There are no rows in {names or 'the input'}: add some below the header.")
 
 
 def _batches(source: Source, wanted: Sequence[Wanted]) -> Iterator[tuple[str, Batch]]:

@@ -13,6 +13,9 @@ from termwise.tables.errors import InputError
 from termwise.tables.source import EXTENSIONS, STANDARD_STREAM, Location, extension
 from termwise.tables.write_text import DelimitedWriter, JsonLinesWriter, write_to_console
 
+JSON_STREAM = "-.jsonl"
+"""The path that means JSON Lines on standard output."""
+
 TEXT_OUTPUTS = (".csv", ".tsv", ".jsonl", ".ndjson")
 BINARY_OUTPUTS = (".parquet", ".xlsx")
 
@@ -30,6 +33,9 @@ def open_writer(path: Location | None, inputs: Inputs = ()) -> Iterator[Writer]:
     """
     if path is None or str(path) == STANDARD_STREAM:
         yield DelimitedWriter("standard output", write_to_console, ",", "\n", sys.stdout.isatty())
+        return
+    if path == JSON_STREAM:
+        yield JsonLinesWriter("standard output", write_to_console)
         return
     name, suffix = str(path), extension(path)
     zipped = name.lower().endswith(".gz")

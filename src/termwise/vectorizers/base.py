@@ -209,7 +209,7 @@ class TextVectorizer(BaseEstimator):
                 f"Invalid value for ngram_range={self.ngram_range} lower boundary larger than the "
                 "upper boundary."
             )
-        if not (0 <= index(shortest) and 1 <= index(longest) <= limits.LONGEST_NGRAM):
+        if not (index(shortest) >= 0 and 1 <= index(longest) <= limits.LONGEST_NGRAM):
             raise ValueError(
                 f"Invalid value for ngram_range={self.ngram_range}: give numbers from 1 to "
                 f"{limits.LONGEST_NGRAM}."
@@ -251,6 +251,16 @@ class TextVectorizer(BaseEstimator):
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+    def _versioned_parts(self) -> list[str]:
+        """Name what decides this estimator's terms, and might change in a later release."""
+        by_rule = self.analyzer == "word" and str(self.token_pattern).startswith("auto")
+        uses = {
+            "word rule": by_rule,
+            "segmenter": self._uses_dictionary(),
+            "stemmer": self.stem_language,
+        }
+        return [part for part, is_used in uses.items() if is_used]
 
     def _saved(self) -> State:
         named = isinstance(self.stop_words, str) and self.analyzer == "word"

@@ -17,12 +17,12 @@ from termwise.engine.rows import Block, Output, stack
 from termwise.engine.tally import Tally
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.dead_terms import warn_of_dead_terms
 from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
 from termwise.vectorizers.job import Job
 from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
 from termwise.vectorizers.pruning import EmptyVocabularyError, Pruning
 from termwise.vectorizers.vocabulary import Vocabulary, fixed_vocabulary
-from termwise.vectorizers.dead_terms import warn_of_dead_terms
 
 _DOCUMENT_LIMIT = [
     Interval(RealNotInt, 0, 1, closed="both"),
@@ -243,14 +243,14 @@ class CountVectorizer(TextVectorizer):
             self._vocabulary()
             self._tally = self._fitted.as_tally(fixed=self.vocabulary is not None)
 
-    def _gather(self, documents: Any) -> Tally:
+    def _gather(self, documents: Any, y: Any = None) -> Tally:
         """Tally documents, changing nothing."""
         job = Job(self._plan(), documents)
         if self.vocabulary is None:
             return learn_terms(job, keep_rows=False).tally
         return self._tally_fixed(job, keep_rows=False)[0]
 
-    def _fit_tally(self, tally: Tally) -> None:
+    def _fit_gathered(self, tally: Tally) -> None:
         """Finish as `fit` would, from the merged tallies of all the documents."""
         self._check_parameters()
         self._use_fixed_vocabulary()

@@ -1,6 +1,6 @@
 """`DictVectorizer`: mappings to a matrix, with a column for each number and each category."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise, repeat
 from typing import Any, Self
 

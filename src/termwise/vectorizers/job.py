@@ -37,7 +37,7 @@ class Job:
         batches = plan.intake.batches(column, BATCH_SIZE // (1 + width // 8))
         if plan.verbose:
             total = len(column) if isinstance(column, Sized) else None
-            batches = tracked(batches, lambda batch: len(batch.documents), "Documents", total)
+            batches = tracked(batches, "Documents", total, lambda batch: len(batch.documents), True)
         self._head, self._rest = list(islice(batches, 2)), batches
         self.is_small = len(self._head) < 2
         self.sample = next((batch for batch in self._head if batch.size), None)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from termwise import limits
-from termwise.engine.arrays import Array, Floats
+from termwise.engine.arrays import Array, Floats, offsets_of
 from termwise.engine.matrix import Matrix
 from termwise.engine.threads import thread_map
 from termwise.state import State, require, saved_array, saved_count
@@ -149,7 +149,7 @@ class TermStats:
         sums = [table.sorted_indices() for table in self.sums]
         return {
             "classes": self.classes.tolist(),
-            "offsets": sums[0].indptr.astype(np.int64),
+            "cells_by_term": np.diff(sums[0].indptr).astype(np.int32),
             "cell_classes": sums[0].indices.astype(np.int32),
             "sums": np.stack([table.data for table in sums]),
             "df": self.df,
@@ -162,9 +162,9 @@ class TermStats:
     def restored(cls, state: State) -> "TermStats":
         classes, df = restored_classes(state["classes"]), saved_array(state, "df", "float64", None)
         cells = saved_array(state, "cell_classes", "int32", None)
-        offsets = saved_array(state, "offsets", "int64", len(df) + 1)
-        require(offsets[0] == 0 and offsets[-1] == len(cells), "the offsets of the statistics")
-        require((np.diff(offsets) >= 0).all(), "the offsets of the statistics")
+        sizes = saved_array(state, "cells_by_term", "int32", len(df))
+        offsets = offsets_of(sizes)
+        require((sizes >= 0).all() and offsets[-1] == len(cells), "the offsets of the statistics")
         require(((cells >= 0) & (cells < len(classes))).all(), "the classes of the statistics")
         rows = saved_array(state, "sums", "float64", 3, len(cells))
         sums = tuple(

@@ -143,14 +143,24 @@ class TfidfTransformer(
         counts, documents = with_presence(
             checked_counts(self, X, reset, ensure_min_samples=int(reset))
         )
-        self.document_counts_: Counts = documents if reset else self.document_counts_ + documents
-        self.n_documents_: int = counts.shape[0] + (0 if reset else self.n_documents_)
+        n_documents = counts.shape[0]
+        if not reset:
+            documents, n_documents = (
+                documents + self.document_counts_,
+                n_documents + self.n_documents_,
+            )
+        self._fit_gathered((documents, n_documents), counts.dtype)
+        return counts
+
+    def _gather(self, X: Any, y: Any = None) -> tuple[Counts, int]:
+        return with_presence(checked_counts(self, X, True, ensure_min_samples=0))[1], X.shape[0]
+
+    def _fit_gathered(self, gathered: tuple[Counts, int], dtype: Any = np.float64) -> None:
+        self.document_counts_, self.n_documents_ = gathered
+        self.n_features_in_ = len(self.document_counts_)
         vars(self).pop("idf_", None)
         if self.use_idf:
-            self.idf_ = inverse_document_frequency(
-                self.document_counts_, self.n_documents_, self.smooth_idf, float_type(counts.dtype)
-            )
-        return counts
+            self.idf_ = inverse_document_frequency(*gathered, self.smooth_idf, float_type(dtype))
 
     def _weigh(self, counts: Matrix, copy: bool) -> Matrix:
         idf = as_weights(self.idf_) if hasattr(self, "idf_") else None

@@ -81,13 +81,7 @@ class TermWeighter(
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Gather the statistics. `y` has a label, or a list of labels, for each row."""
-        stats = self._gather(X, y, reset=True)
-        if self._method().definition.uses_labels:
-            check_classes(
-                stats.classes, stats.n_docs, several=stats.class_docs.sum() != stats.n_docs
-            )
-        self._adopt(stats)
-        self._current()
+        self._fit_gathered(self._gather(X, y))
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -129,12 +123,19 @@ class TermWeighter(
     def _method(self) -> Method:
         return Method(self.scheme, self.scheme_options, self.sublinear_tf, self.norm)
 
-    def _gather(self, X: Any, y: Any, reset: bool) -> TermStats:
+    def _gather(self, X: Any, y: Any, reset: bool = True) -> TermStats:
         self._validate_params()
         counts = without_repeats(checked_counts(self, X, reset, ensure_min_samples=0))
         if y is None and not self._method().definition.uses_labels:
             y = [()] * counts.shape[0]
         return TermStats.of(counts, Labels.of(y, counts.shape[0]))
+
+    def _fit_gathered(self, stats: TermStats) -> None:
+        if self._method().definition.uses_labels:
+            check_classes(stats.classes, stats.n_docs, stats.class_docs.sum() != stats.n_docs)
+        self.n_features_in_ = len(stats.df)
+        self._adopt(stats)
+        self._current()
 
     def _adopt(self, stats: TermStats) -> None:
         self.stats_: TermStats = stats

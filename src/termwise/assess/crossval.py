@@ -1,0 +1,48 @@
+"""Predicting each row with a model that saw neither it, nor its duplicates, nor its group."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from termwise.classify.classifier import TextClassifier
+from termwise.classify.folds import draws
+from termwise.classify.shards import InMemory
+from termwise.classify.training import Examples, Survey
+from termwise.engine.arrays import Flags, Floats
+from termwise.progress import tracked
+
+
+class Folds(NamedTuple):
+    examples: Examples
+    tests: list[Flags]
+
+    @classmethod
+    def of(cls, X: Any, y: Any, groups: Any, n_folds: int, seed: int) -> "Folds":
+        """Split with another seed than the one that each fit uses for its own held-out rows."""
+        if n_folds < 2:
+            raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
+        examples = Examples.of(X, y, seed, groups)
+        Survey.of(examples).checked()
+        fold = (draws(examples.fingerprints, seed + 1, groups) * n_folds).astype(int)
+        if len(used := np.unique(fold)) < 2:
+            raise ValueError(
+                "All rows fall in one fold: there are too few different texts or groups."
+            )
+        return cls(examples, [fold == number for number in used])
+
+    def predict(self, model: TextClassifier) -> tuple[Flags, Floats]:
+        """Return the decisions and the probabilities, by row and class."""
+        shape = self.examples.labels.membership.shape
+        chosen, probabilities = np.zeros(shape, bool), np.zeros(shape)
+        model._validate_params()
+        for test in tracked(self.tests, "Cross-validating", len(self.tests)):
+            training = self.examples.take(np.flatnonzero(~test))
+            fitted = clone(model)._train(InMemory(training), Survey.of(training))
+            scores = fitted._scores(self.examples.texts.take(np.flatnonzero(test)))
+            calibration = fitted._fitted().calibration
+            chosen[test], probabilities[test] = (
+                calibration.decide(scores)[0],
+                calibration.probabilities(scores),
+            )
+        return chosen, probabilities

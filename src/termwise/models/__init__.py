@@ -1,0 +1,1 @@
+"""How a fitted estimator is saved, loaded and converted."""

@@ -1,0 +1,96 @@
+"""The model file: safetensors with one JSON document and a checksum. See `docs/model-file.md`."""
+
+import hashlib
+import json
+import os
+import warnings
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.numpy
+
+from termwise.analysis import word_rule
+from termwise.engine.arrays import Array
+from termwise.models.codec import Encoder, decode
+from termwise.state import require
+from termwise.tables import replacing
+
+FORMAT_VERSION = 1
+
+
+class ModelFileError(ValueError):
+    """A file is not a model that this release can open."""
+
+
+def _checksum(body: str, arrays: dict[str, Array]) -> str:
+    digest = hashlib.sha256(body.encode())
+    for key, array in sorted(arrays.items()):
+        digest.update(f"{key} {array.dtype.name} {array.shape}".encode())
+        digest.update(array.reshape(-1).view("uint8").data)
+    return digest.hexdigest()
+
+
+def _version_of(part: str) -> str:
+    packages = {"segmenter": "rjieba", "stemmer": "PyStemmer"}
+    return metadata.version(packages[part]) if part in packages else str(word_rule.VERSION)
+
+
+def _versions(estimators: list[Any]) -> dict[str, str]:
+    """Name the versions of what decides these estimators' terms."""
+    parts = {part for own in estimators for part in getattr(own, "_versioned_parts", tuple)()}
+    return {part: _version_of(part) for part in sorted(parts)}
+
+
+def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+    """Save one of termwise's estimators, or a Pipeline of them. The file appears whole or not at all.
+
+    The same fit gives the same bytes. A parameter that is code, such as a tokenizer, is refused.
+    """
+    encoder = Encoder()
+    tree = encoder.encode(estimator, "this object")
+    if not encoder.estimators:
+        raise ValueError(f"Cannot save a {type(estimator).__name__}: it is not an estimator.")
+    body = json.dumps({"versions": _versions(encoder.estimators), "estimator": tree})
+    header = f"{FORMAT_VERSION} {_checksum(body, encoder.arrays)} {body}"
+    with replacing(path) as temporary:
+        # One metadata key, since the order of several is not reproducible.
+        temporary.write_bytes(safetensors.numpy.save(encoder.arrays, {"termwise": header}))
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a saved estimator. No code in the file is run, and a damaged file is refused."""
+    Path(path).open("rb").close()  # For Python's own error if it is missing or a folder.
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            version, checksum, body = (file.metadata() or {})["termwise"].split(" ", 2)
+            if int(version) > FORMAT_VERSION:
+                raise ModelFileError(
+                    f"{path} has model format {int(version)}, and this release of termwise reads up "
+                    f"to {FORMAT_VERSION}: upgrade termwise."
+                )
+            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        if checksum != _checksum(body, arrays) or int(version) < 1:
+            raise ValueError("its checksum does not match")
+        document = json.loads(body)
+        estimator, saved_versions = (
+            decode(document["estimator"], arrays),
+            dict(document["versions"]),
+        )
+        require(hasattr(estimator, "get_params"), "the structure")
+    except ModelFileError:
+        raise
+    except Exception as error:
+        cause = f" ({str(error).splitlines()[0][:120]})" if type(error) is ValueError else ""
+        raise ModelFileError(
+            f"{path} is damaged, or is not a termwise model{cause}: copy or train it again."
+        ) from error
+    for part, saved in saved_versions.items():
+        if saved != _version_of(part):
+            warnings.warn(
+                f"{path} was trained with version {saved} of the {part}, and this is "
+                f"{_version_of(part)}: a few terms may differ. Train it again to be exact.",
+                stacklevel=2,
+            )
+    return estimator

@@ -1,0 +1,74 @@
+"""Evaluating, comparing, auditing and describing labelled files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from termwise import assess
+from termwise.assess.evaluation import Evaluator
+from termwise.classify.classifier import TextClassifier
+from termwise.tables import Rows, Source
+from termwise.workflows.reading import (
+    all_labelled,
+    joined_texts,
+    labelled_batches,
+    naming,
+    texts_for,
+)
+
+
+def evaluate(model: TextClassifier, source: Source) -> assess.Evaluation:
+    """Score a classifier on labelled files of any size."""
+    evaluator = Evaluator(model)
+    with naming(source):
+        for rows in labelled_batches(source):
+            evaluator.add(texts_for(model, rows), rows.labels)
+    return evaluator.result()
+
+
+def compare(source: Source, test: Source | None = None, **options: Any) -> list[assess.Trial]:
+    """Run `assess.compare` on files, cross-validated unless there is a `test`."""
+    rows = all_labelled(source)
+    held = None if test is None else all_labelled(test)
+    with naming(source):
+        given = None if held is None else (held.texts, held.labels)
+        return assess.compare(rows.texts, rows.labels, test=given, groups=rows.groups, **options)
+
+
+def _located(rows: Rows, numbers: Sequence[int], **more: Any) -> pa.Table:
+    """Some rows, with where the user finds them."""
+    texts, labels = joined_texts(rows), rows.labels or []
+    return pa.table(
+        {
+            "file": pa.array([rows.files[number] for number in numbers], pa.string()),
+            "row": rows.numbers[np.array(numbers, int)],
+            "label": [labels[number] for number in numbers],
+            **more,
+            "text": pa.array([texts[number] for number in numbers], pa.large_string()),
+        }
+    )
+
+
+def audit(source: Source, **options: Any) -> tuple[pa.Table, pa.Table]:
+    """Run `assess.audit` on files. Return a table of the suspects and one of the conflicts."""
+    rows = all_labelled(source)
+    with naming(source):
+        found = assess.audit(rows.texts, rows.labels, groups=rows.groups, **options)
+    suspects = _located(
+        rows,
+        [suspect.row for suspect in found.suspects],
+        suggested=[suspect.suggested for suspect in found.suspects],
+        confidence=np.round([suspect.confidence for suspect in found.suspects], 4),
+    )
+    sets = [number for number, twins in enumerate(found.conflicts, 1) for _ in twins]
+    conflicts = _located(rows, [row for twins in found.conflicts for row in twins], conflict=sets)
+    return suspects, conflicts
+
+
+def terms(source: Source, chosen: Sequence[str] = (), **options: Any) -> list[assess.TermRow]:
+    """Run `assess.describe_terms` on files."""
+    rows = all_labelled(source)
+    with naming(source):
+        return assess.describe_terms(joined_texts(rows), rows.labels, chosen, **options)

@@ -1,0 +1,92 @@
+"""Reading rows for the commands, and telling the user what was left out."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+
+from termwise.classify.classifier import TextClassifier
+from termwise.classify.texts import Texts
+from termwise.models.file import load
+from termwise.progress import tracked
+from termwise.tables import InputError, Rows, Source, read_all, read_labelled, read_rows
+from termwise.tables.errors import listing
+from termwise.tables.rows import no_rows
+from termwise.tables.source import Location, as_paths, display_name
+
+log = logging.getLogger("termwise")
+
+
+def labelled_batches(source: Source) -> Iterator[Rows]:
+    """Yield the batches that have usable rows. Log how many rows were not; fail if none was."""
+    used = without_label = without_text = 0
+    for rows in tracked(read_labelled(source), "Reading rows", size=len):
+        used += len(rows)
+        without_label += rows.without_label
+        without_text += rows.without_text
+        if len(rows):
+            yield rows
+    if not used:
+        raise no_rows(name_of(source), without_label, without_text)
+    if left_out := without_label + without_text:
+        log.warning(
+            f"Left out {left_out:,} of {used + left_out:,} rows: {without_label:,} without a "
+            f"label, {without_text:,} without text."
+        )
+
+
+def all_labelled(source: Source) -> Rows:
+    return read_all(labelled_batches(source))
+
+
+def name_of(source: Source) -> str:
+    return listing([display_name(path) for path in as_paths(source.paths)])
+
+
+@contextmanager
+def naming(source: Source) -> Iterator[None]:
+    """Put the data's name on an error from code that knows nothing of files."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name_of(source)}: {error}") from error
+
+
+def source_for(model: TextClassifier, source: Source) -> Source:
+    """Read the columns that a model was trained on; or, if it had one and they lack it, the usual."""
+    names = model._fitted().names
+    if names is None or names == source.text:
+        return source
+    named = replace(source, text=names)
+    if len(names) > 1 or not all(map(os.path.exists, as_paths(source.paths))):
+        return named
+    for candidate in (named, source):
+        with suppress(InputError), closing(read_rows(candidate)) as batches:  # type: ignore[type-var]
+            next(batches, None)
+            return candidate
+    return named
+
+
+def texts_for(model: TextClassifier, rows: Rows) -> Texts:
+    """Match columns by name if they are the model's, and otherwise by position."""
+    names, given = model._fitted().names, rows.texts.column_names
+    by_name = names is not None and sorted(names) == sorted(given)
+    return model._fitted().read(rows.texts if by_name else Texts.of(rows.texts))
+
+
+def joined_texts(rows: Rows) -> list[str]:
+    """Return one text a row, with a line break between its columns."""
+    texts = Texts.of(rows.texts)
+    return (
+        texts.columns[0] if len(texts.columns) == 1 else list(map(texts.joined, range(len(rows))))
+    )
+
+
+def load_classifier(path: Location) -> TextClassifier:
+    model = load(path)
+    if not isinstance(model, TextClassifier) or not model.__sklearn_is_fitted__():
+        raise InputError(f"{path} holds no fitted TextClassifier: make one with termwise train.")
+    return model

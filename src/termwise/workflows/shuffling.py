@@ -1,0 +1,71 @@
+"""Shuffling more rows than fit in memory, through files.
+
+Rows are dealt at random into buckets. A bucket that is still too large is dealt again.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from termwise.progress import tracked
+
+KEY = "key"
+"""The column of random 64-bit integers that orders the rows. Rows with one key stay together."""
+
+_BUCKET_BITS = 6
+
+
+def deal(tables: Iterable[pa.Table], folder: Path, depth: int = 0) -> list[Path]:
+    """Write each row to the bucket that some bits of its key pick. Return the buckets."""
+    writers: dict[int, pa.ipc.RecordBatchStreamWriter] = {}
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        for table in tables:
+            buckets = table[KEY].to_numpy() >> np.uint64(depth * _BUCKET_BITS) & np.uint64(
+                2**_BUCKET_BITS - 1
+            )
+            for bucket in np.unique(buckets).tolist():
+                if bucket not in writers:
+                    file = stack.enter_context(pa.OSFile(str(folder / f"{bucket}.arrow"), "wb"))
+                    writers[bucket] = stack.enter_context(pa.ipc.new_stream(file, table.schema))
+                writers[bucket].write_table(table.take(np.flatnonzero(buckets == bucket)))
+    return [folder / f"{bucket}.arrow" for bucket in sorted(writers)]
+
+
+def _read(bucket: Path) -> Iterator[pa.Table]:
+    with pa.OSFile(str(bucket)) as file:
+        for batch in pa.ipc.open_stream(file):
+            yield pa.Table.from_batches([batch])
+    bucket.unlink()
+
+
+def _gathered(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
+    """Join small tables until they reach `size` bytes."""
+    held, total = [], 0
+    for table in tables:
+        held.append(table)
+        total += table.nbytes
+        if total >= size:
+            yield pa.concat_tables(held)
+            held, total = [], 0
+    if held:
+        yield pa.concat_tables(held)
+
+
+def _pieces(buckets: Iterable[Path], size: int, depth: int) -> Iterator[pa.Table]:
+    for bucket in buckets:
+        if bucket.stat().st_size <= size // 2:
+            yield pa.concat_tables(_read(bucket))
+        elif (depth + 1) * _BUCKET_BITS > 64:  # All its rows have one key.
+            yield from _read(bucket)
+        else:
+            smaller = deal(_gathered(_read(bucket), size), bucket.with_suffix(""), depth)
+            yield from _pieces(smaller, size, depth + 1)
+
+
+def shuffled(buckets: list[Path], size: int) -> Iterator[pa.Table]:
+    """Yield the buckets' rows as random batches of about `size` bytes, deleting the files."""
+    return _gathered(_pieces(tracked(buckets, "Learning", len(buckets)), size, 1), size)

@@ -1,0 +1,84 @@
+"""Writing files' matrix and its feature names, for other tools."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
+from sklearn.pipeline import Pipeline
+
+from termwise.engine.matrix import Matrix
+from termwise.progress import tracked
+from termwise.tables import InputError, Source, check_output, read_all, read_rows, replacing
+from termwise.tables.source import Location
+from termwise.weighting.labels import Labels
+from termwise.weighting.weighter import TermWeighter
+from termwise.workflows.reading import joined_texts, name_of, naming
+
+_SVMLIGHT = (".svm", ".svmlight", ".libsvm", ".txt")
+
+
+def names_path(output: Location) -> Path:
+    """Where the feature names of a matrix go."""
+    return Path(output).with_suffix(".features.json")
+
+
+def _needs_labels(estimator: Any) -> bool:
+    steps = (
+        [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
+    )
+    return any(isinstance(s, TermWeighter) and s._method().definition.uses_labels for s in steps)
+
+
+def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
+    """Classes are numbered from 0, and a row without one gets -1. Columns count from 0 too."""
+    if labels.several:
+        dump_svmlight_file(matrix, sparse.csr_matrix(labels.membership), str(path), multilabel=True)
+    else:
+        numbers = labels.membership @ np.arange(1.0, len(labels.classes) + 1) - 1
+        dump_svmlight_file(matrix, numbers.astype(int), str(path))
+
+
+def vectorize(estimator: Any, source: Source, output: Location, fit: bool = True) -> Matrix:
+    """Write a row for every row of the files, as npz or svmlight by the output's extension.
+
+    `estimator` is a vectorizer, or a Pipeline that starts with one. A JSON file beside the output
+    lists the features, the classes and each row's label.
+    """
+    suffix = Path(output).suffix.lower()
+    if suffix not in (".npz", *_SVMLIGHT):
+        raise InputError(f"{output} has no extension that can be written: end it in .npz or .svm.")
+    for path in (output, names_path(output)):
+        check_output(path, source.paths)
+    rows = read_all(tracked(read_rows(source, with_labels=True), "Reading rows", size=len))
+    texts, given = joined_texts(rows), list[Any](rows.labels or ())
+    several = isinstance(given[0], list)
+    lists = [[label for label in (cell if several else [cell]) if label] for cell in given]
+    labels = Labels.of(lists)._replace(several=several)
+    with naming(source):
+        if not fit:
+            matrix = estimator.transform(texts)
+        elif not _needs_labels(estimator):
+            matrix = estimator.fit_transform(texts)
+        elif labelled := [row for row, own in enumerate(lists) if own]:
+            estimator.fit([texts[row] for row in labelled], [given[row] for row in labelled])
+            matrix = estimator.transform(texts)
+        else:
+            raise InputError(
+                f"{name_of(source)} has no labels, and this scheme needs them: see --label."
+            )
+    names = {
+        "features": estimator.get_feature_names_out().tolist(),
+        "classes": labels.classes.tolist(),
+        "labels": given,
+    }
+    with replacing(output) as temporary, replacing(names_path(output)) as beside:
+        if suffix == ".npz":
+            with temporary.open("wb") as file:
+                sparse.save_npz(file, matrix, compressed=False)
+        else:
+            _write_svmlight(matrix, labels, temporary)
+        beside.write_text(json.dumps(names, ensure_ascii=False), "utf-8")
+    return matrix
