@@ -21,14 +21,15 @@ def warmup() -> None:
         for analyzer in ("word", "char", "char_wb"):
             vectorizer = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 2))
             vectorizer.partial_fit(_TEXTS).partial_fit(_TEXTS).transform(_TEXTS)
+            vectorizer.transform(["one document"])
             HashingVectorizer(analyzer=analyzer).transform(_TEXTS)
         counts = CountVectorizer().fit_transform(_TEXTS)
-        for dtype in (np.int64, np.float32, np.float64):
+        for dtype in ("int64", "float32", "float64"):
             TfidfTransformer().fit_transform(counts.astype(dtype))
-        DictVectorizer().fit_transform([{"key": 1}])
+        DictVectorizer().fit_transform([{"key": "text"}])
         FeatureHasher().transform([{"key": 1}])
         TextClassifier(lead_weight=1).fit(_TEXTS, [0, 1, 0, 1]).predict(_TEXTS)
-        for dtype in (np.uint8, np.float32, np.float64):
+        for dtype in ("uint8", "float32", "float64"):
             reconstruct_from_patches_2d(np.ones((4, 2, 2), dtype), (3, 3))
             img_to_graph(np.ones((3, 3), dtype), mask=np.eye(3, dtype=bool))
         grid_to_graph(3, 3)

@@ -14,7 +14,8 @@ from termwise.engine.arrays import offsets_of
 from termwise.engine.matrix import index_dtype
 from termwise.engine.murmur import murmur
 from termwise.engine.ordering import string_order
-from termwise.engine.rows import Block, add_totals, sorted_rows
+from termwise.engine.rows import Block, add_totals
+from termwise.engine.sorting import sorted_rows
 from termwise.engine.strings import Strings
 from termwise.engine.table import StringTable
 from termwise.engine.threads import thread_count, thread_map

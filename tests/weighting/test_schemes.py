@@ -16,7 +16,15 @@ from termwise import HashingVectorizer, TermWeighter
 from termwise.weighting.schemes import SCHEMES
 
 COUNTS = np.array(
-    [[3, 1, 0, 1], [1, 0, 0, 2], [0, 2, 0, 1], [0, 1, 4, 1], [1, 0, 2, 1], [0, 0, 1, 3], [0, 5, 0, 1]]
+    [
+        [3, 1, 0, 1],
+        [1, 0, 0, 2],
+        [0, 2, 0, 1],
+        [0, 1, 4, 1],
+        [1, 0, 2, 1],
+        [0, 0, 1, 3],
+        [0, 5, 0, 1],
+    ]
 )
 LABELS = np.array(list("aaabbcc"))
 N, K, CLASSES, TERMS = 7, 3, "abc", range(4)
@@ -52,8 +60,12 @@ def papers_factor(label, term, spread=None, tf=percent):
     if not held(label, term):
         return 0
     spread = spread or statistics.stdev(float(tf(other, term)) for other in CLASSES)  # eq. 5
-    within = tf(label, term) * len(in_class(label, term)) / held(label, term) - tf(label, term)  # eq. 6
-    across_factor, within_factor = (2 * math.atan(x) / math.pi for x in (spread, within))  # eq. 3, 4
+    within = tf(label, term) * len(in_class(label, term)) / held(label, term) - tf(
+        label, term
+    )  # eq. 6
+    across_factor, within_factor = (
+        2 * math.atan(x) / math.pi for x in (spread, within)
+    )  # eq. 3, 4
     return (1 - within_factor) / (1 - across_factor)  # eq. 7
 
 
@@ -63,7 +75,9 @@ def test_equations_one_to_seven(route):
     np.testing.assert_allclose(TermWeighter("tfidf-classic").fit_transform(COUNTS).toarray(), w)
     weighter = TermWeighter("ci").fit(COUNTS, LABELS)
     for label, factor in zip(CLASSES, factors, strict=True):
-        np.testing.assert_allclose(weighter.transform_for_class(COUNTS, label).toarray(), w * factor)
+        np.testing.assert_allclose(
+            weighter.transform_for_class(COUNTS, label).toarray(), w * factor
+        )
     np.testing.assert_allclose(weighter.transform(COUNTS).toarray(), w * factors.max(axis=0))
 
 
@@ -79,7 +93,9 @@ def di(label, term):
 
     if not held(label, term):
         return 0
-    return variation([sum(in_class(k, term)) for k in CLASSES]) * (1 - variation(in_class(label, term)))
+    return variation([sum(in_class(k, term)) for k in CLASSES]) * (
+        1 - variation(in_class(label, term))
+    )
 
 
 def icf(term):
@@ -93,7 +109,9 @@ def nb_ratio(label, term):
 
 def bns(label, term):
     a, b, c, d = cells(label, term)
-    z = [NormalDist().inv_cdf(min(max(rate, 0.0005), 0.9995)) for rate in (a / (a + b), c / (c + d))]
+    z = [
+        NormalDist().inv_cdf(min(max(rate, 0.0005), 0.9995)) for rate in (a / (a + b), c / (c + d))
+    ]
     return abs(z[0] - z[1])
 
 
@@ -171,7 +189,9 @@ def test_table_one_of_wang_and_others_2015():
 
 MATRICES = arrays(np.int64, (8, 5), elements=st.sampled_from([0, 0, 0, 1, 2, 10**9]))
 ONE_LABEL = st.lists(st.sampled_from("abcd"), min_size=6, max_size=6).map(lambda y: [*y, "a", "b"])
-SEVERAL = st.lists(st.sets(st.sampled_from("abc")), min_size=7, max_size=7).map(lambda y: [*y, {"a", "b"}])
+SEVERAL = st.lists(st.sets(st.sampled_from("abc")), min_size=7, max_size=7).map(
+    lambda y: [*y, {"a", "b"}]
+)
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -180,7 +200,9 @@ def test_weights_are_finite_sparse_and_the_same_from_any_batches(scheme, counts,
     matrix = sparse.csr_matrix(counts.astype(float))
     whole = TermWeighter(scheme).fit(matrix, labels)
     weights = whole.transform(matrix)
-    assert np.isfinite(weights.data).all() and (weights.data >= 0).all() and weights.nnz <= matrix.nnz
+    assert (
+        np.isfinite(weights.data).all() and (weights.data >= 0).all() and weights.nnz <= matrix.nnz
+    )
     assert (matrix.toarray() == counts).all()
     parts = TermWeighter(scheme).partial_fit(matrix[:cut], labels[:cut])
     parts.partial_fit(matrix[cut:], labels[cut:])

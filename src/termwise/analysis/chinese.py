@@ -24,10 +24,10 @@ def _jieba(user_words: tuple[str, ...]) -> Any:
     return jieba
 
 
-def cut_han(runs: str, user_words: tuple[str, ...]) -> list[str]:
+def cut_han(runs: str, user_words: tuple[str, ...], may_have_marks: bool = True) -> list[str]:
     """Cut runs of Han, one a line. Each line break comes back as a piece of its own."""
     pieces: list[str] = _jieba(user_words).cut(runs)
-    if not _NOT_A_LETTER.search(runs):
+    if not (may_have_marks and _NOT_A_LETTER.search(runs)):
         return pieces
     words: list[list[str]] = []
     for piece in pieces:

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from termwise.analysis.scripts import Translation
 
@@ -15,7 +15,6 @@ def _bare(character: str) -> str:
 
 
 _BARE = Translation(_bare)
-_BEYOND_ASCII = re.compile("[^\0-\x7f]+")
 _TAG = re.compile("<[^>]+>")
 
 
@@ -25,7 +24,14 @@ def strip_accents_unicode(s: str) -> str:
     >>> strip_accents_unicode("Ångström, ﬁancée")
     'Angstrom, fiancee'
     """
-    return s if s.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_BARE), s)
+    if s.isascii():
+        return s
+    accented = [character for character in set(s) if _BARE[ord(character)] != character]
+    if len(accented) > 50:
+        return s.translate(_BARE)
+    for character in accented:  # One replacement is a hundred times quicker than a translation.
+        s = s.replace(character, _BARE[ord(character)])
+    return s
 
 
 def strip_accents_ascii(s: str) -> str:
@@ -51,7 +57,8 @@ def strip_tags(s: str) -> str:
 ACCENT_STRIPPERS = {"ascii": strip_accents_ascii, "unicode": strip_accents_unicode}
 
 
-class Preprocessor(NamedTuple):
+@dataclass(frozen=True)
+class Preprocessor:
     """Lowers text, then strips its accents."""
 
     lowercase: bool = False
@@ -63,12 +70,16 @@ class Preprocessor(NamedTuple):
         return text if self.strip_accents is None else self.strip_accents(text)
 
     @property
+    def changes_text(self) -> bool:
+        return self.lowercase or self.strip_accents is not None
+
+    @property
     def is_built_in(self) -> bool:
         return self.strip_accents in (None, strip_accents_ascii, strip_accents_unicode)
 
 
 _INVISIBLE = "\u00ad\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef"
-_UNTIDY = re.compile(f"[{_INVISIBLE}０-９Ａ-Ｚａ-ｚ]")
+_UNTIDY = re.compile("{0}{0}*".format(f"[{_INVISIBLE}０-９Ａ-Ｚａ-ｚ]"))  # Scans faster than "+".
 _TIDY = Translation(lambda character: _bare(character) if character.isalnum() else "")
 
 compose = partial(unicodedata.normalize, "NFC")
@@ -78,4 +89,4 @@ def tidy(text: str) -> str:
     """Drop variation selectors, soft hyphens and a dot above `i`; narrow letters and digits."""
     if text.isascii():
         return text
-    return _UNTIDY.sub(lambda found: _TIDY[ord(found[0])], text).replace("i\u0307", "i")
+    return _UNTIDY.sub(lambda run: run[0].translate(_TIDY), text).replace("i\u0307", "i")

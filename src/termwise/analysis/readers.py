@@ -4,26 +4,27 @@ A reader belongs to one thread. It remembers what each distinct chunk or word st
 (lowering, NFC, stop words, stems) only ever sees the new ones.
 """
 
-from collections.abc import Callable
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from termwise.analysis.chinese import cut_han
-from termwise.analysis.preprocess import compose, tidy
+from termwise.analysis.folding import folder_for
 from termwise.analysis.recipe import Recipe
 from termwise.analysis.scripts import classes_of_points, needs_whole_document
 from termwise.analysis.word_rule import WordRule
 from termwise.engine import chunks
-from termwise.engine.arrays import Ids, Offsets, offsets_of
+from termwise.engine.arrays import Ids, Offsets, offsets_of, row_offsets
 from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
 from termwise.engine.memo import Memo
-from termwise.engine.points import PointTable, decode
+from termwise.engine.memory import Buffer
+from termwise.engine.points import JOINER, MARK, PointTable, decode
 from termwise.engine.strings import IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
 from termwise.engine.words import cut_words, subdivide
 
+_RUNS_AT_ONCE = 2**11
 _NEVER_WHOLE = np.zeros(0, np.bool_)
 
 
@@ -34,25 +35,10 @@ class Grams(NamedTuple):
     offsets: Offsets
 
 
-def _each(strings: Strings, change: Callable[[str], str]) -> list[str]:
-    """Change packed strings: with one call for all, unless they hold the NUL that parts them."""
-    text = strings.text()
-    if text.count("\0") == strings.size - 1:
-        return change(text).split("\0")
-    return list(map(change, strings.to_list()))
-
-
-def _beyond_ascii(strings: Strings, change: Callable[[Strings], list[str]]) -> Strings:
-    """Change the strings that are not ASCII. Kernels have already lowered the others."""
-    which = chunks.beyond_ascii(*strings)
-    if not len(which):
-        return strings
-    return strings.rewritten(which, lambda chosen: Strings.of_words(change(chosen)))
-
-
 def _token_rows(documents: list[list[str]]) -> StringRows:
-    lengths = np.fromiter(map(len, documents), np.int64, len(documents))
-    return StringRows(Strings.of_words(list(chain.from_iterable(documents))), offsets_of(lengths))
+    return StringRows(
+        Strings.of_words(list(chain.from_iterable(documents))), row_offsets(documents)
+    )
 
 
 class Reader:
@@ -60,13 +46,16 @@ class Reader:
 
     def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
         self.recipe, self.trie, self.learn = recipe, trie, learn
+        self._out = Buffer(np.int32)
 
     def read(self, batch: Any) -> Grams:
         raise NotImplementedError
 
     def _grams(self, units: IdRows) -> Grams:
         shortest, longest = self.recipe.ngram_range
-        return Grams(self.trie.gram_ids(units, longest, self.learn)[shortest - 1 :], units.offsets)
+        return Grams(
+            self.trie.gram_ids(units, longest, self.learn, self._out)[shortest - 1 :], units.offsets
+        )
 
 
 class _TokenReader(Reader):
@@ -88,8 +77,9 @@ class _TokenReader(Reader):
 
     def _resolve_words(self, new: Strings) -> IdRows:
         recipe = self.recipe
-        prepare = recipe.kind == "tokens" and any(recipe.preprocess)
-        words = _each(new.packed(), recipe.preprocess) if prepare else new.packed().to_list()
+        prepare = recipe.kind == "tokens" and recipe.preprocess.changes_text
+        words = new.packed().to_list()
+        words = list(map(recipe.preprocess, words)) if prepare else words
         stops = map((recipe.stop_words or frozenset()).__contains__, words)
         kept = offsets_of(~np.fromiter(stops, np.bool_, len(words)))
         units = Strings.of_words(recipe.refine(words))
@@ -106,39 +96,44 @@ class _WordReader(_TokenReader):
         super().__init__(recipe, trie, learn)
         self._chunks = Memo()
         self._rule = recipe.rule or WordRule()
-        self._mode = chunks.WORDS_AND_SYMBOLS if self._rule.style.symbols else chunks.WORDS
+        self._fold = folder_for(recipe.preprocess, self._rule.style.scripts)
+        mode = chunks.WORDS_AND_SYMBOLS if self._rule.style.symbols else chunks.WORDS
+        self._split = chunks.Splitter(mode, recipe.preprocess.lowercase, needs_whole_document())
 
     def read(self, batch: Any) -> Grams:
-        lower = self.recipe.preprocess.lowercase
-        rows = chunks.split_chunks(batch, self._mode, lower, needs_whole_document())
-        return self._grams(self._chunks.expand(rows, self._resolve_chunks))
+        return self._grams(self._chunks.expand(self._split(batch), self._resolve_chunks))
 
     def _resolve_chunks(self, new: Strings) -> IdRows:
-        words = self._cut(_beyond_ascii(new, self._normalise))
+        """An ASCII chunk is a word if it is long enough. The others go through the whole rule."""
+        wide = chunks.beyond_ascii(*new)
+        cut = self._cut(self._fold(new.take(wide))) if len(wide) else None
+        words = chunks.as_words(new, self._rule.style.shortest, wide, cut)
         if self.recipe.stop_words or self.recipe.stem_language:
             return self._words.expand(words, self._resolve_words)
         return IdRows(self.trie.unit_ids(words.strings, self.learn), words.offsets)
 
-    def _normalise(self, strings: Strings) -> list[str]:
-        if not self._rule.style.scripts:
-            return _each(strings, self.recipe.preprocess)
-        # One at a time, since NFC is quick only while it finds nothing to compose.
-        return list(map(compose, _each(strings, lambda text: tidy(self.recipe.preprocess(text)))))
-
     def _cut(self, texts: Strings) -> StringRows:
         points, bounds = decode(texts)
+        classes = classes_of_points(points)
         starts, ends, for_dictionary, offsets = cut_words(
-            texts.data, texts.starts, classes_of_points(points), bounds, *self._rule.style
+            texts.data, texts.starts, classes, bounds, *self._rule.style
         )
         words = Strings(texts.data, starts, ends)
         chosen = for_dictionary.nonzero()[0]
         if not len(chosen):
             return StringRows(words, offsets)
-        runs = words.take(chosen).packed().text().replace("\0", "\n")
-        pieces = cut_han(runs, self._rule.han_words)
-        lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
+        has_marks = bool(((classes == MARK) | (classes == JOINER)).any())
+        parts = np.array_split(chosen, 1 + len(chosen) // _RUNS_AT_ONCE)
+        lengths = np.concatenate(
+            [self._piece_lengths(words.take(part), has_marks) for part in parts]
+        )
         starts, ends, firsts = subdivide(*words, for_dictionary, lengths)
         return StringRows(Strings(texts.data, starts, ends), firsts[offsets])
+
+    def _piece_lengths(self, runs: Strings, has_marks: bool) -> Offsets:
+        """Measure the dictionary's pieces of some runs, and the line break after each run."""
+        pieces = cut_han(runs.packed(ord("\n")).text() + "\n", self._rule.han_words, has_marks)
+        return np.fromiter(map(len, pieces), np.int64, len(pieces))
 
 
 class _CharacterReader(Reader):
@@ -156,10 +151,11 @@ class _CharacterReader(Reader):
         return self._grams(IdRows(self._unit_ids(points), offsets))
 
     def _preprocessed(self, texts: Strings) -> Strings:
-        preprocess = self.recipe.preprocess
-        return (
-            _beyond_ascii(texts, lambda some: _each(some, preprocess)) if any(preprocess) else texts
-        )
+        """Change the texts that are not ASCII. A kernel has already lowered the others."""
+        wide = chunks.beyond_ascii(*texts)
+        if not (len(wide) and self.recipe.preprocess.changes_text):
+            return texts
+        return texts.replacing(wide, folder_for(self.recipe.preprocess, False)(texts.take(wide)))
 
     def _unit_ids(self, points: Ids) -> Ids:
         return self._characters.values(
@@ -173,18 +169,19 @@ class _PaddedWordReader(_CharacterReader):
     def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
         super().__init__(recipe, trie, learn)
         self._chunks = Memo()
+        self._split = chunks.Splitter(chunks.NON_SPACE, recipe.preprocess.lowercase, _NEVER_WHOLE)
 
     def read(self, batch: Strings) -> Grams:
-        lower = self.recipe.preprocess.lowercase
-        rows = chunks.split_chunks(batch, chunks.NON_SPACE, lower, _NEVER_WHOLE)
-        terms = self._chunks.expand(rows, self._resolve_chunks)
+        terms = self._chunks.expand(self._split(batch), self._resolve_chunks)
         return Grams(terms.ids[None], terms.offsets)
 
     def _resolve_chunks(self, new: Strings) -> IdRows:
         shortest, longest = self.recipe.ngram_range
         points, offsets = decode(self._preprocessed(new))
         points, bounds, first_words = pad_words(points, offsets, classes_of_points(points))
-        grams = self.trie.gram_ids(IdRows(self._unit_ids(points), bounds), longest, self.learn)
+        grams = self.trie.gram_ids(
+            IdRows(self._unit_ids(points), bounds), longest, self.learn, self._out
+        )
         ids, offsets = word_grams(grams, bounds, shortest)
         return IdRows(ids, offsets[first_words])
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from termwise.analysis.preprocess import Preprocessor
 from termwise.analysis.stems import stem
@@ -28,7 +29,8 @@ def _character_grams(text: str, shortest: int, longest: int) -> list[str]:
     return [text[start : start + n] for n in sizes for start in range(len(text) - n + 1)]
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class Recipe:
     """How a text, or a list of tokens, becomes terms. It runs none of the user's code."""
 
     kind: str
@@ -53,7 +55,9 @@ class Recipe(NamedTuple):
     def __call__(self, document: Any) -> list[Any]:
         shortest, longest = self.ngram_range
         if self.kind == "tokens":
-            tokens = list(map(self.preprocess, document)) if any(self.preprocess) else document
+            tokens = (
+                list(map(self.preprocess, document)) if self.preprocess.changes_text else document
+            )
             return word_grams(self.refine(tokens), shortest, longest)
         text = self.preprocess(document)
         if self.rule is not None:
@@ -66,7 +70,8 @@ class Recipe(NamedTuple):
         return grams
 
 
-class Analyzer(NamedTuple):
+@dataclass(frozen=True)
+class Analyzer:
     """Turns a document into terms: first the steps, which may be the user's code, then a recipe."""
 
     steps: tuple[Callable[[Any], Any], ...]

@@ -5,9 +5,10 @@ Patterns here run over the text's classes (see `engine.points`), not over the te
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 from termwise.analysis.chinese import cut_han, fits_dictionary
 from termwise.analysis.preprocess import compose, tidy
@@ -35,6 +36,7 @@ def _runs(*scripts: str) -> re.Pattern[str]:
 
 _HAN_APART, _HAN_WITH_KANA = _runs("wg", "H", "K", "U"), _runs("wg", "HK", "U")
 _HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile("H +(?=H)"), re.compile(".[mj]*")
+_DEFAULT_STYLE = words.Style(words.JUDGE, 2, symbols=False, scripts=True)
 _SIMPLE = {
     (1, False): re.compile(r"\w+"),
     (2, False): re.compile(r"\w\w+"),
@@ -67,21 +69,26 @@ def _mark_literals(text: str, classes: str, spellings: tuple[str, ...]) -> str:
     return "".join(marked)
 
 
-class WordRule(NamedTuple):
+@dataclass(frozen=True)
+class WordRule:
     """Cuts lowered text into words.
 
     >>> WordRule()("crème brûlée, 我不喜欢猫")
     ['crème', 'brûlée', '我', '不', '喜欢', '猫']
     """
 
-    style: words.Style = words.Style(words.JUDGE, 2, symbols=False, scripts=True)
+    style: words.Style = _DEFAULT_STYLE
     han_words: tuple[str, ...] = ()
     literal_words: tuple[str, ...] = ()
     """User words that the dictionary could never find, such as T恤. They match as written."""
 
+    def restyled(self, **changes: Any) -> "WordRule":
+        return replace(self, style=self.style._replace(**changes))
+
     def with_user_words(self, user_words: Iterable[str]) -> "WordRule":
         spellings = sorted({compose(tidy(word)).strip() for word in user_words} - {""})
-        return self._replace(
+        return replace(
+            self,
             han_words=tuple(filter(fits_dictionary, spellings)),
             literal_words=tuple(word for word in spellings if not fits_dictionary(word)),
         )

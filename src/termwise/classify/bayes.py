@@ -34,7 +34,9 @@ class ClassSums:
 
     def _log_rates(self, sums: Floats, alpha: float) -> Floats:
         """Smooth each class's column of sums over the features that occur, and take logarithms."""
-        totals = sums.sum(axis=0, dtype=np.float64) + alpha * max(np.count_nonzero(self.overall), 1)
+        totals = sums.sum(axis=0, dtype=np.float64) + alpha * max(
+            int(np.count_nonzero(self.overall)), 1
+        )
         return np.log(sums + np.float32(alpha)) - np.log(totals).astype(np.float32)
 
     def linear(self, kind: str, alpha: float) -> Linear:

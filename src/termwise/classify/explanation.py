@@ -125,7 +125,7 @@ def explanations(
 
 def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tuple[str, float]]:
     """Rank words and phrases by how much one occurrence raises a class's score."""
-    weights, first, found = model.weights(), 0, {}
+    weights, first, found = model.weights(), 0, dict[str, float]()
     for view, weighting in zip(model.views, model.weigher.weightings, strict=True):
         if view.is_words:
             pull = weights[first : first + view.width, label] * weighting.term_weights

@@ -75,8 +75,8 @@ class Model(NamedTuple):
         )
         height = sum(view.width for view in views) + 1
         if len(classes) == 2 and np.ndim(state["weights"]) == 1:
-            weights = saved_array(state, "weights", "float32", height)[:, None] * np.float32(
-                [-1, 1]
+            weights = saved_array(state, "weights", "float32", height)[:, None] * np.array(
+                [-1, 1], np.float32
             )
         else:
             weights = saved_array(state, "weights", "float32", height, len(classes))

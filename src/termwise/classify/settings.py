@@ -141,6 +141,7 @@ class Choices(NamedTuple):
             user_words=model.user_words,
             stem_language=model.stem_language,
         )
+        sizes: tuple[int, int] | None
         sizes, reach = ((4, 4), _CHARACTER_REACH) if self._is_large else ((3, 5), None)
         if syllables >= 0.1:
             sizes, reach = (1, 2 if syllables > 0.5 else 4), None

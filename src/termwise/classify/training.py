@@ -131,7 +131,7 @@ def train(examples: Shards, survey: Survey, choices: Choices) -> Trained:
     views, rows = _count(examples, choices.views(), survey)
     shares = tuple(view.share for view in views)
 
-    def fit(fold: tuple[float, float] | None) -> Learned | HeldOut | None:
+    def fit(fold: tuple[float, float] | None) -> Any:
         if fold is None:
             return learn(rows, settings, shares, several)
         rest = rows.map(Counted.fold, *fold, False)

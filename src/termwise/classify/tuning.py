@@ -90,7 +90,8 @@ def _head_starts(scores: Floats, truth: Flags, class_rows: Floats, balance: floa
 
 def tune(held: HeldOut, learned: Learned, settings: Settings, several: bool) -> Tuned:
     mix = _choose_mix(held, learned, settings.blend, several)
-    scores, scorer = np.tensordot(mix, held.scores, 1), learned.mixed(mix)
+    scores: Floats = np.tensordot(mix, held.scores, 1)
+    scorer = learned.mixed(mix)
     if settings.learner in MARGINS and settings.balance and len(scores):
         starts = _head_starts(
             scores, held.truth, learned.stats[0].class_docs.ravel(), settings.balance

@@ -7,7 +7,7 @@ import numpy as np
 
 from termwise.analysis.preprocess import compose, tidy
 from termwise.classify.texts import Texts
-from termwise.engine.arrays import Ids
+from termwise.engine.arrays import Array
 from termwise.engine.matrix import Matrix
 from termwise.state import State, require, saved_count
 from termwise.vectorizers.count import CountVectorizer
@@ -87,7 +87,7 @@ class View(NamedTuple):
             share=float(view.share), reach=reach, lead_weight=float(view.lead_weight)
         )
 
-    def names(self, columns: Ids, texts: Texts | None) -> list[str]:
+    def names(self, columns: Array, texts: Texts | None) -> list[str]:
         """Name columns. Hashed ones are named by the terms of `texts` that fall in them, or ""."""
         vectorizer = self.vectorizer
         if isinstance(vectorizer, CountVectorizer):

@@ -81,16 +81,15 @@ def evaluation(result: Evaluation) -> None:
     _table("Class|>Precision|>Recall|>F1|>Rows", scores)
     line()
     line(
-        f"Accuracy {result.accuracy:.3f}, macro-F1 {result.macro_f1:.3f}, micro-F1 {result.micro_f1:.3f}, on {result.rows:,} rows."
+        f"Accuracy {result.accuracy:.3f}, macro-F1 {result.macro_f1:.3f}, "
+        f"micro-F1 {result.micro_f1:.3f}, on {result.rows:,} rows."
     )
     line(
         f"Duplicates: {result.duplicates_of_training:,} rows are also in the training data, and "
         f"{result.duplicates_within:,} repeat another row here."
     )
     if result.unseen_labels:
-        line(
-            f"The model never saw these labels, so it always misses them: {listing(result.unseen_labels)}."
-        )
+        line(f"Labels that the model never saw, and so misses: {listing(result.unseen_labels)}.")
     if result.confusions:
         pairs = (vars(pair).values() for pair in result.confusions)
         _table("Label|Predicted|>Rows|Terms behind it", map(list, pairs), "Most confused:")

@@ -17,14 +17,16 @@ BLOCK = 64
 _I8, _I32, _I64, _I128 = (ir.IntType(width) for width in (8, 32, 64, 128))
 
 
-def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, to: Any, size: int) -> Any:
-    """Point at `size` bytes of a byte array: the first argument, at the second."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+def _pointer(
+    context: Any, builder: Any, signature: Any, arguments: Any, to: Any, size: int, which: int = 0
+) -> Any:
+    """Point at `size` items of the array that is argument `which`, at the index that follows it."""
+    array = context.make_array(signature.args[which])(context, builder, arguments[which])
     if context.enable_boundscheck:
         for edge in (0, size - 1):
-            at = builder.add(arguments[1], _I64(edge))
+            at = builder.add(arguments[which + 1], _I64(edge))
             cgutils.do_boundscheck(context, builder, at, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), to.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [arguments[which + 1]]), to.as_pointer())
 
 
 def _spread(builder: Any, vector: Any, value: Any) -> Any:
@@ -57,17 +59,23 @@ def bytes_between(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """Return a mask with bit i set where `low <= data[at + i] <= high`, for 64 bytes at once."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_I8, BLOCK)
-        block = builder.load(
-            _pointer(context, builder, signature, arguments, vector, BLOCK), align=1
+        whole, half = ir.VectorType(_I8, BLOCK), ir.VectorType(_I8, BLOCK // 2)
+        halves = builder.bitcast(
+            _pointer(context, builder, signature, arguments, whole, BLOCK), half.as_pointer()
         )
-        width = builder.sub(arguments[3], arguments[2])
-        inside = builder.icmp_unsigned(
-            "<=",
-            builder.sub(block, _spread(builder, vector, arguments[2])),
-            _spread(builder, vector, width),
+        low, width = (
+            _spread(builder, half, byte)
+            for byte in (arguments[2], builder.sub(arguments[3], arguments[2]))
         )
-        return builder.bitcast(inside, _I64)
+        mask = _I64(0)
+        # In halves, or LLVM carries the mask through branches as 64 separate flags.
+        for part in range(2):
+            block = builder.load(builder.gep(halves, [_I64(part)]), align=1)
+            inside = builder.bitcast(
+                builder.icmp_unsigned("<=", builder.sub(block, low), width), _I32
+            )
+            mask = builder.or_(mask, builder.shl(builder.zext(inside, _I64), _I64(32 * part)))
+        return mask
 
     return types.uint64(data, types.int64, types.uint8, types.uint8), emit
 
@@ -112,6 +120,18 @@ def mix(typing: Any, left: Any, right: Any) -> Any:
         return builder.xor(upper, builder.trunc(product, _I64))
 
     return types.uint64(types.uint64, types.uint64), emit
+
+
+@intrinsic
+def copy_ids(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """Do `target[at:at + 32] = source[start:start + 32]` for int32 arrays, without a loop."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(_I32, 32)
+        ids = builder.load(_pointer(context, builder, signature, arguments, vector, 32, 2), align=4)
+        builder.store(ids, _pointer(context, builder, signature, arguments, vector, 32), 4)
+
+    return types.void(target, types.int64, source, types.int64), emit
 
 
 @intrinsic

@@ -41,7 +41,7 @@ class _KernelFiles:
 
     def _path(self, key: Any) -> Path:
         signature, processor, _ = key
-        variant = repr((signature, processor, numba.config.BOUNDSCHECK))
+        variant = repr((signature, processor, vars(numba.config)["BOUNDSCHECK"]))
         return Path(f"{self.stem}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc")
 
     def _checksum(self, payload: bytes) -> bytes:

@@ -8,6 +8,7 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Offsets
 from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.memory import Buffer
 from termwise.engine.points import point_at
 from termwise.engine.strings import StringRows, Strings
 
@@ -15,6 +16,7 @@ WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(3)
 """What a chunk is: a run of word bytes; that, or one printable symbol; a run between whitespace."""
 
 _BLOCK = 64
+_AT_ONCE = 14
 _ONE, _NONE = np.uint64(1), np.uint64(0)
 
 
@@ -54,13 +56,13 @@ def _holds_any(data: Bytes, start: int, end: int, wanted: Flags) -> bool:
 
 @inlined
 def _write_positions(mask: np.uint64, at: int, out: Offsets, size: int) -> int:
-    """Append the positions of the set bits, eight at a time: a loop's exit is a costly branch."""
+    """Append the positions of the set bits, in fixed helpings: a loop's exit is a costly branch."""
     total = size + bits.count_bits(mask)
     while size < total:
-        for extra in range(8):
+        for extra in range(_AT_ONCE):
             out[np.uint64(size + extra)] = at + bits.lowest_bit(mask)
             mask &= mask - _ONE
-        size += 8
+        size += _AT_ONCE
     return total
 
 
@@ -72,13 +74,17 @@ def lower_ascii(data: Bytes) -> None:
 
 
 @kernel
-def _split(
-    data: Bytes, starts: Offsets, ends: Offsets, mode: int, keep_whole: Flags
-) -> tuple[Offsets, Offsets, Offsets]:
-    """Return the chunks' starts and ends, and each document's first chunk."""
-    room = data.size // (1 if mode == WORDS_AND_SYMBOLS else 2) + starts.size + 8
-    chunk_starts, chunk_ends = np.empty(room, np.int64), np.empty(room, np.int64)
-    offsets = np.empty(starts.size + 1, np.int64)
+def find_chunks(
+    data: Bytes,
+    starts: Offsets,
+    ends: Offsets,
+    mode: int,
+    keep_whole: Flags,
+    chunk_starts: Offsets,
+    chunk_ends: Offsets,
+    offsets: Offsets,
+) -> int:
+    """Write the chunks' starts and ends, and each document's first chunk. Return how many."""
     offsets[0] = begun = ended = 0
     for document in range(starts.size):
         start, end = starts[document], ends[document]
@@ -96,18 +102,29 @@ def _split(
                 ended = _write_positions(after_run & ~runs | after_single, at, chunk_ends, ended)
                 last_run, last_single = runs >> np.uint64(63), singles >> np.uint64(63)
         offsets[document + 1] = begun
-    return chunk_starts[:begun], chunk_ends[:begun], offsets
+    return begun
 
 
-def split_chunks(documents: Strings, mode: int, lower: bool, keep_whole: Flags) -> StringRows:
-    """Split documents that do not overlap, lowering their ASCII letters in place if asked.
+class Splitter:
+    """Splits one thread's batches. A document with a code point set in `keep_whole` is one chunk."""
 
-    A document with a code point that is set in `keep_whole` stays a single chunk.
-    """
-    if lower:
-        lower_ascii(documents.data)
-    starts, ends, offsets = _split(*documents, mode, keep_whole)
-    return StringRows(Strings(documents.data, starts, ends), offsets)
+    def __init__(self, mode: int, lower: bool, keep_whole: Flags) -> None:
+        self._mode, self._lower, self._keep_whole = mode, lower, keep_whole
+        self._starts, self._ends = Buffer(np.int64), Buffer(np.int64)
+
+    def __call__(self, documents: Strings) -> StringRows:
+        """Split documents that do not overlap, lowering their ASCII letters in place if asked."""
+        data, n_documents = documents.data, len(documents.starts)
+        if self._lower:
+            lower_ascii(data)
+        room = len(data) // (1 if self._mode == WORDS_AND_SYMBOLS else 2) + n_documents + _AT_ONCE
+        starts, ends, offsets = (
+            self._starts(room),
+            self._ends(room),
+            np.empty(n_documents + 1, np.int64),
+        )
+        size = find_chunks(*documents, self._mode, self._keep_whole, starts, ends, offsets)
+        return StringRows(Strings(data, starts[:size], ends[:size]), offsets)
 
 
 @kernel
@@ -121,3 +138,51 @@ def beyond_ascii(data: Bytes, starts: Offsets, ends: Offsets) -> Offsets:
         found[size] = item
         size += high != 0
     return found[:size]
+
+
+@kernel
+def _splice(
+    starts: Offsets,
+    ends: Offsets,
+    shortest: int,
+    wide: Offsets,
+    word_starts: Offsets,
+    word_ends: Offsets,
+    bounds: Offsets,
+    out: Offsets,
+    offsets: Offsets,
+) -> int:
+    offsets[0] = size = done = 0
+    for chunk in range(starts.size):
+        if done < wide.size and wide[done] == chunk:
+            for word in range(bounds[done], bounds[done + 1]):
+                out[0, size], out[1, size] = word_starts[word], word_ends[word]
+                size += 1
+            done += 1
+        elif ends[chunk] - starts[chunk] >= shortest:
+            out[0, size], out[1, size] = starts[chunk], ends[chunk]
+            size += 1
+        offsets[chunk + 1] = size
+    return size
+
+
+def as_words(chunks: Strings, shortest: int, wide: Offsets, cut: StringRows | None) -> StringRows:
+    """Give each chunk a row: its words in `cut` if it is `wide`, else itself if it is long enough.
+
+    The chunks lie in order in their buffer.
+    """
+    data, starts, ends = chunks
+    words = wide, wide, wide
+    if cut is not None:
+        if len(wide) == len(starts):
+            return cut
+        first, size = starts[0], ends[-1] - starts[0]
+        data = np.concatenate([data[first : first + size], cut.strings.data])
+        starts, ends = starts - first, ends - first
+        words = cut.strings.starts + size, cut.strings.ends + size, cut.offsets
+    out, offsets = (
+        np.empty((2, len(starts) + len(words[0])), np.int64),
+        np.empty(len(starts) + 1, np.int64),
+    )
+    size = _splice(starts, ends, shortest, wide, *words, out, offsets)
+    return StringRows(Strings(data, out[0, :size], out[1, :size]), offsets)

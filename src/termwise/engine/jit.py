@@ -26,9 +26,8 @@ class Kernel:
         from termwise.engine.cache import attach_cache
 
         import_module(bits.__name__)  # Numba must know the intrinsics before it types a kernel.
-        compiled = numba.njit(
-            nogil=True, error_model="numpy", no_cfunc_wrapper=True, **self.options
-        )(self.function)
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **self.options}
+        compiled = numba.njit(**options)(self.function)
         if "forceinline" not in self.options:
             attach_cache(compiled)
         return compiled
@@ -65,8 +64,12 @@ def summing_kernel(function: Callable[..., Any]) -> Kernel:
 
 
 def inlined(function: Callable[..., Any]) -> Kernel:
-    """Compile a helper into the kernels that call it. Python cannot call it."""
-    return Kernel(function, forceinline=True, no_cpython_wrapper=True)
+    """Compile a helper into the kernels that call it. Python cannot call it.
+
+    It counts no references, which would cost more than its work, so it may neither allocate an
+    array nor return one.
+    """
+    return Kernel(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
 def on_compile(announce: Callable[[], None]) -> None:

@@ -8,74 +8,100 @@ from collections.abc import Callable
 
 import numpy as np
 
-from termwise.engine.arrays import Ids, Offsets, with_room
-from termwise.engine.jit import kernel
+from termwise.engine.arrays import Ids, Offsets
+from termwise.engine.jit import bits, kernel
+from termwise.engine.memory import Buffer, with_room
 from termwise.engine.strings import IdRows, StringRows, Strings
 from termwise.engine.table import StringTable
 
 _MOST_STRINGS = 2**19
 _MOST_BYTES = 2**23
 _MOST_IDS = 2**24
+_WIDE = 32
+_NONE, _SEVERAL = -2, -3
 
 
 @kernel
 def _expand(
-    pieces: Ids, rows: Offsets, meanings: Ids, bounds: Offsets, widest: int
-) -> tuple[Ids, Offsets]:
-    """Replace each piece by `meanings[bounds[piece]:bounds[piece + 1]]`; none is over `widest`.
+    pieces: Ids,
+    rows: Offsets,
+    only: Ids,
+    meanings: Ids,
+    bounds: Offsets,
+    out: Ids,
+    offsets: Offsets,
+) -> bool:
+    """Replace each piece by its ids. Return False if `out`, no shorter than `pieces`, is too short.
 
-    The first id is copied even where there is none, and then overwritten: most pieces have one id
-    or none, and a branch between the two would often be mispredicted.
+    `only[piece]` is its one id, _NONE, or _SEVERAL: `meanings[bounds[piece]:bounds[piece + 1]]`.
+    _NONE is written too and then overwritten, since a branch for it would often be mispredicted.
     """
-    total = pieces.size * widest
-    if widest > 2:
-        total = 0
-        for piece in pieces:
-            total += bounds[np.uint32(piece + 1)] - bounds[np.uint32(piece)]
-    ids, offsets = np.empty(total + 1, np.int32), np.empty(rows.size, np.int64)
     offsets[0] = size = 0
+    spare = out.size - pieces.size
     for row in range(rows.size - 1):
-        for piece in pieces[rows[row] : rows[row + 1]]:
-            start = bounds[np.uint32(piece)]
-            length = bounds[np.uint32(piece + 1)] - start
-            ids[np.uint64(size)] = meanings[np.uint64(start)]
-            if length > 1:
-                for at in range(1, length):
-                    ids[np.uint64(size + at)] = meanings[np.uint64(start + at)]
-            size += length
+        for at in range(np.uint64(rows[row]), np.uint64(rows[row + 1])):
+            piece = np.uint64(np.uint32(pieces[at]))
+            if only[piece] != _SEVERAL:
+                out[np.uint64(size)] = only[piece]
+                size += only[piece] != _NONE
+                continue
+            start, end = bounds[piece], bounds[piece + np.uint64(1)]
+            spare -= end - start + _WIDE
+            if spare < 0:
+                return False
+            for done in range(0, end - start, _WIDE):
+                bits.copy_ids(out, size + done, meanings, start + done)
+            size += end - start
+            spare += _WIDE + 1
         offsets[row + 1] = size
-    return ids[:size], offsets
+    return True
+
+
+@kernel
+def _note(
+    ids: Ids, offsets: Offsets, known: int, only: Ids, meanings: Ids, bounds: Offsets
+) -> None:
+    """Append rows of ids to the memo's arrays, which have room."""
+    for row in range(offsets.size - 1):
+        own, size = ids[offsets[row] : offsets[row + 1]], bounds[known + row]
+        only[known + row] = own[0] if own.size == 1 else _SEVERAL if own.size else _NONE
+        for at in range(own.size if own.size > 1 else 0):
+            meanings[size + at] = own[at]
+        bounds[known + row + 1] = size + (own.size if own.size > 1 else 0)
 
 
 class Memo:
     """Remembers the row of ids that each string stands for. It forgets all when it grows large."""
 
     def __init__(self) -> None:
+        self._pieces, self._out, self._room = Buffer(np.int32), Buffer(np.int32), 0
+        self._forget()
+
+    def _forget(self) -> None:
         self._table = StringTable()
-        self._meanings = np.zeros(1024, np.int32)
-        self._bounds = np.zeros(1024, np.int64)
-        self._widest = 0
+        self._only = self._meanings = np.zeros(0, np.int32)
+        self._bounds = np.zeros(1, np.int64)
 
     def expand(self, rows: StringRows, resolve: Callable[[Strings], IdRows]) -> IdRows:
-        """Replace strings by their ids. `resolve` gives a row of ids for each new string."""
-        known = self._table.size
-        pieces = self._table.ids(rows.strings)
-        if self._table.size > known:
-            self._remember(known, resolve(self._table.strings(known)))
-        expanded = _expand(pieces, rows.offsets, self._meanings, self._bounds, self._widest)
-        if (
-            self._table.size > _MOST_STRINGS
-            or self._table.text_size > _MOST_BYTES
-            or self._bounds[self._table.size] > _MOST_IDS
-        ):
-            Memo.__init__(self)
-        return IdRows(*expanded)
+        """Replace strings by their ids, which are valid until the next call.
 
-    def _remember(self, known: int, new: IdRows) -> None:
-        used = int(self._bounds[known])
-        self._meanings = with_room(self._meanings, used + len(new.ids) + 1)
-        self._meanings[used : used + len(new.ids)] = new.ids
-        self._bounds = with_room(self._bounds, known + len(new.offsets))
-        self._bounds[known : known + len(new.offsets)] = new.offsets + used
-        if self._widest <= 2:
-            self._widest = max(self._widest, int(np.diff(new.offsets).max()))
+        `resolve` gives a row of ids for each new string.
+        """
+        table, known = self._table, self._table.size
+        pieces = table.ids(rows.strings, True, self._pieces(len(rows.strings.starts)))
+        is_full = table.size > known and self._remember(known, resolve(table.strings(known)))
+        offsets, memory = np.empty_like(rows.offsets), (self._only, self._meanings, self._bounds)
+        self._room = max(self._room, len(pieces) + 256)
+        while not _expand(pieces, rows.offsets, *memory, out := self._out(self._room), offsets):
+            self._room *= 2
+        if is_full:
+            self._forget()
+        return IdRows(out[: offsets[-1]], offsets)
+
+    def _remember(self, known: int, new: IdRows) -> bool:
+        """Note the new strings' ids. Return whether the memo is now too large."""
+        size, used = self._table.size, int(self._bounds[known]) + len(new.ids)
+        self._only, self._bounds = with_room(self._only, size), with_room(self._bounds, size + 1)
+        self._meanings = with_room(self._meanings, used + _WIDE)
+        _note(*new, known, self._only, self._meanings, self._bounds)
+        return size > _MOST_STRINGS or used > _MOST_IDS or self._table.text_size > _MOST_BYTES

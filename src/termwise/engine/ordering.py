@@ -4,8 +4,10 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Keys, Offsets
 from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.memory import zeros
 from termwise.engine.pairs import ROOT
 from termwise.engine.strings import Strings
+from termwise.engine.table import AHEAD
 
 
 @kernel
@@ -68,42 +70,56 @@ def string_order(strings: Strings) -> Offsets:
 
 
 @kernel
-def trie_ranks(pairs: Ids, unit_order: Offsets, wanted: Flags) -> Ids:
-    """Return the wanted terms in the order of a walk that visits children by their last unit.
+def _rank_terms(pairs: Ids, unit_order: Offsets, wanted: Flags, subtree: Ids, scratch: Ids) -> int:
+    """Write the wanted terms, in order, to `scratch[0]`, and return how many there are.
 
     Nothing is compared. A term's place is its parent's, plus the sizes of its earlier siblings'
     subtrees; one counting sort by last unit lines up the siblings of all parents at once.
+    `subtree` counts a term's wanted descendants, and those placed so far; its last row is the root.
     """
-    size = len(pairs)
-    rank = np.empty(unit_order.size, np.int32)
+    size, lined_up, places = len(pairs), scratch[0], scratch[1]
+    rank, firsts = np.empty(unit_order.size, np.int32), np.zeros(unit_order.size + 1, np.int32)
     for place in range(unit_order.size):
         rank[unit_order[place]] = place
-    # Entry `size` is the root. Columns: the wanted terms in a subtree, and those placed so far.
-    subtree, last = np.zeros((size + 1, 2), np.int32), np.empty(size, np.int32)
-    firsts = np.zeros(unit_order.size + 1, np.int32)
     for term in range(size - 1, -1, -1):
         parent, unit = pairs[term, 0], pairs[term, 1]
         subtree[term, 0] += wanted[term]
-        subtree[term, 1] = wanted[term]
-        subtree[min(parent, size), 0] += subtree[term, 0]
-        last[term] = rank[unit if parent == ROOT else pairs[unit, 1]]
-        firsts[last[term] + 1] += subtree[term, 0] > 0
+        if subtree[term, 0]:
+            subtree[term, 1] = wanted[term]
+            subtree[min(parent, size), 0] += subtree[term, 0]
+            places[term] = rank[unit if parent == ROOT else pairs[unit, 1]]
+            firsts[places[term] + 1] += 1
     for unit in range(unit_order.size):
         firsts[unit + 1] += firsts[unit]
-    lined_up = np.empty(firsts[-1], np.int32)
     for term in range(size):
         if subtree[term, 0]:
-            lined_up[firsts[last[term]]] = term
-            firsts[last[term]] += 1
-    places = last
-    for term in lined_up:
+            lined_up[firsts[places[term]]] = term
+            firsts[places[term]] += 1
+    n_lined_up = firsts[-1]
+    for at in range(n_lined_up):
+        far, near = (
+            lined_up[min(at + 2 * AHEAD, n_lined_up - 1)],
+            lined_up[min(at + AHEAD, n_lined_up - 1)],
+        )
+        bits.prefetch(pairs, 2 * np.int64(far))
+        bits.prefetch(subtree, 2 * np.int64(far))
+        bits.prefetch(places, far)
+        bits.prefetch(subtree, 2 * np.int64(pairs[near, 0]))
+        term = lined_up[at]
         parent = min(pairs[term, 0], size)
         places[term] = subtree[parent, 1]
         subtree[parent, 1] += subtree[term, 0]
-    ordered = np.empty(subtree[size, 0], np.int32)
     for term in range(size):
-        if pairs[term, 0] != ROOT:
+        if subtree[term, 0] and pairs[term, 0] != ROOT:
             places[term] += places[pairs[term, 0]]
+    for term in range(size):
         if wanted[term]:
-            ordered[places[term]] = term
-    return ordered
+            lined_up[places[term]] = term
+    return subtree[size, 0]
+
+
+def trie_order(pairs: Ids, units: Strings, wanted: Flags) -> Ids:
+    """Return the wanted terms in the order of a walk that visits children by their last unit."""
+    subtree, scratch = zeros((len(pairs) + 1, 2), np.int32), zeros((2, len(pairs)), np.int32)
+    size = _rank_terms(pairs, string_order(units), wanted, subtree, scratch)
+    return scratch[0, :size].copy()

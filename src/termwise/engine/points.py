@@ -19,7 +19,7 @@ MARK, JOINER, SYMBOL, SPACE, LINE_BREAK, OTHER = b"mjs n_"
 @inlined
 def point_at(data: Bytes, at: int) -> tuple[int, int]:
     """Decode one code point; return it and its length. Bad UTF-8 gives some valid code point."""
-    lead = np.int64(data[np.uint64(at)])
+    lead = int(data[np.uint64(at)])
     if lead < 0xC0:
         return lead, 1
     length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4

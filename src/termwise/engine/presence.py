@@ -68,8 +68,8 @@ def with_presence(counts: Matrix) -> tuple[Matrix, Counts]:
         found = list(
             thread_map(count, pairwise(n_rows * part // parts for part in range(parts + 1)))
         )
-        if all(part is not None for part in found):
-            return counts, np.sum(found, axis=0)
+        if len(clean := [part for part in found if part is not None]) == parts:
+            return counts, np.sum(clean, axis=0)
     counts = canonical(counts)
     return counts, np.bincount(counts.indices, minlength=n_columns)
 

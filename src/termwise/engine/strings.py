@@ -3,18 +3,19 @@
 Lone surrogates are encoded like any other code point, so byte order is always code point order.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.arrays import Array, Bytes, Ids, Offsets, offsets_of
+from termwise.engine.arrays import Array, Bytes, Ids, Offsets, offsets_of, row_offsets
 from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.memory import Buffer
 
 PADDING = 64
 """Spare bytes after the last string of a buffer, so that kernels may read whole blocks."""
 
-_PAD = bytes(PADDING)
+_PAD, _BLANKS = bytes(PADDING), " " * PADDING
 
 
 @inlined
@@ -26,12 +27,37 @@ def copy_bytes(source: Bytes, start: int, length: int, target: Bytes, at: int) -
 
 
 @kernel
-def _lay_out(data: Bytes, starts: Offsets, ends: Offsets, out: Bytes, at: Offsets) -> None:
-    """Copy each string to its place in `at`, followed by a NUL."""
+def _lay_out(
+    data: Bytes, starts: Offsets, ends: Offsets, out: Bytes, at: Offsets, gap: int
+) -> None:
+    """Copy each string to its place in `at`, followed by the byte `gap`."""
     for item in range(starts.size):
         length = ends[item] - starts[item]
         copy_bytes(data, starts[item], length, out, at[item])
-        out[at[item] + length] = 0
+        out[at[item] + length] = gap
+
+
+@kernel
+def _encode(points: Array, bounds: Offsets, data: Bytes, at: Offsets) -> None:
+    """Write `points[bounds[i]:bounds[i + 1]]` as UTF-8 from `at[i]`, which is found on the way.
+
+    A mask picks between one byte and two, since spaces between words would defeat a branch.
+    """
+    at[0] = size = 0
+    for item in range(bounds.size - 1):
+        for place in range(np.uint64(bounds[item]), np.uint64(bounds[item + 1])):
+            point = int(points[place])
+            tail = 0x80 | point & 63
+            is_wide = (0x7F - point) >> 63
+            form, length = point & ~is_wide | (0xC0 | point >> 6 | tail << 8) & is_wide, 1 - is_wide
+            if point >= 0x800:
+                tail = 0x80 | point >> 6 & 63 | tail << 8
+                form, length = 0xE0 | point >> 12 | tail << 8, 3
+                if point >= 0x10000:
+                    form, length = 0x80F0 | point >> 18 | (point >> 12 & 63) << 8 | tail << 16, 4
+            bits.store64(data, size, form)
+            size += length
+        at[item + 1] = size
 
 
 class Strings(NamedTuple):
@@ -51,6 +77,18 @@ class Strings(NamedTuple):
         return cls.of_bytes(parts)
 
     @classmethod
+    def of_wide_texts(cls, texts: Sequence[str], out: Buffer) -> "Strings":
+        """Pack texts that are mostly not ASCII. Python encodes those slowly, and holds the GIL."""
+        points = np.frombuffer(bytearray("".join(texts), "utf-32-le", "surrogatepass"), np.uint32)
+        return cls.of_points(points, row_offsets(texts), out)
+
+    @classmethod
+    def of_points(cls, points: Array, bounds: Offsets, out: Buffer) -> "Strings":
+        data, at = out(4 * len(points) + PADDING), np.empty_like(bounds)
+        _encode(points, bounds, data, at)
+        return cls(data[: at[-1] + PADDING], at[:-1], at[1:])
+
+    @classmethod
     def of_bytes(cls, parts: list[bytes]) -> "Strings":
         data = np.frombuffer(bytearray(1).join([*parts, _PAD]), np.uint8)
         if len(parts) == 1:
@@ -61,11 +99,10 @@ class Strings(NamedTuple):
     @classmethod
     def of_words(cls, words: Sequence[str]) -> "Strings":
         """Pack short strings, with one call to the encoder unless they hold NUL."""
-        joined = bytearray("\0".join(words), "utf-8", "surrogatepass")
-        size = len(joined) + 1
-        joined += b"\0" + _PAD
-        data = np.frombuffer(joined, np.uint8)
-        ends = (data[:size] == 0).nonzero()[0]
+        data = np.frombuffer(
+            bytearray("\0".join([*words, _BLANKS]), "utf-8", "surrogatepass"), np.uint8
+        )
+        ends = (data == 0).nonzero()[0]
         return cls.ending_at(data, ends) if len(ends) == len(words) else cls.of_texts(words)
 
     @classmethod
@@ -82,15 +119,23 @@ class Strings(NamedTuple):
     def take(self, which: Array) -> "Strings":
         return Strings(self.data, self.starts[which], self.ends[which])
 
-    def packed(self) -> "Strings":
-        """Copy the strings to a buffer of their own, in order, each followed by a NUL."""
+    def packed(self, gap: int = 0) -> "Strings":
+        """Copy the strings to a buffer of their own, in order, each followed by NUL or `gap`."""
         at = offsets_of(self.ends - self.starts + 1)
         data = np.zeros(at[-1] + PADDING, np.uint8)
-        _lay_out(*self, data, at)
+        _lay_out(*self, data, at, gap)
         return Strings(data, at[:-1], at[1:] - 1)
 
+    def joined(self, gap: int, others: "Strings") -> "Strings":
+        """Follow each string with the byte `gap` and then its counterpart among `others`."""
+        data = np.concatenate([self.data, others.data])
+        starts = np.column_stack([self.starts, others.starts + len(self.data)]).ravel()
+        ends = np.column_stack([self.ends, others.ends + len(self.data)]).ravel()
+        both = Strings(data, starts, ends).packed(gap)
+        return Strings(both.data, both.starts[::2].copy(), both.ends[1::2].copy())
+
     def text(self) -> str:
-        """Decode strings that are packed as one text, with NUL between them."""
+        """Decode strings that are packed as one text, with their gaps between them."""
         return str(self.data[: self.ends[-1] if self.size else 0].data, "utf-8", "surrogatepass")
 
     def to_list(self) -> list[str]:
@@ -101,11 +146,8 @@ class Strings(NamedTuple):
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [str(self.data[a:b].data, "utf-8", "surrogatepass") for a, b in spans]
 
-    def rewritten(self, which: Offsets, rewrite: Callable[["Strings"], "Strings"]) -> "Strings":
-        """Replace some of the strings by what `rewrite` makes of them, packed."""
-        new = rewrite(self.take(which).packed())
-        if len(which) == self.size:
-            return new
+    def replacing(self, which: Offsets, new: "Strings") -> "Strings":
+        """Put new strings in the places of some."""
         first, last = self.starts.min(), self.ends.max()
         starts, ends = self.starts - first, self.ends - first
         starts[which], ends[which] = new.starts + (last - first), new.ends + (last - first)

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from termwise.engine.arrays import Counts, Flags, Ids, with_room
+from termwise.engine.arrays import Counts, Flags, Ids
 from termwise.engine.jit import kernel
+from termwise.engine.memory import with_room
 from termwise.engine.rows import Block, add_totals
 from termwise.engine.trie import TermTrie
 
@@ -81,7 +82,7 @@ class Tally:
         add_totals(block, self.totals, compiled)
         self.n_documents += len(block.offsets) - 1
 
-    def absorb(self, other: "Tally") -> Ids:
+    def absorb(self, other: "Tally", n_jobs: int | None = -1) -> Ids:
         """Add another tally to this one; return the ids that its terms have here."""
         self.n_documents += other.n_documents
         if self.index is None or other.index is None:
@@ -91,7 +92,7 @@ class Tally:
             if isinstance(self.index, TermDict):
                 self._move_to(TermTrie(other.index.spaced))
             assert isinstance(self.index, TermTrie)
-            ids = self.index.absorb(other.index)
+            ids = self.index.absorb(other.index, n_jobs)
             _add_by_id(ids, other.totals, self.totals)
             return ids
         ids = self.index.add(other.index.terms(np.arange(len(other.index), dtype=np.int32)))

@@ -4,10 +4,12 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 import joblib
@@ -46,7 +48,7 @@ def thread_count(n_jobs: int | None) -> int:
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = -1
 ) -> Iterator[Result]:
-    """Yield `work(item)` in order, computed on threads.
+    """Yield `work(item)` in order, computed on threads, of which the caller is one.
 
     Only the calling thread reads `items`, a few ahead of the results. A lone item starts no thread.
     """
@@ -56,14 +58,43 @@ def thread_map(
     if threads == 1:
         yield from map(work, chain(first, items))
         return
+    queue: SimpleQueue[tuple[Future[Result], Item] | None] = SimpleQueue()
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="termwise")
+
+    def run(task: tuple[Future[Result], Item]) -> None:
+        if task[0].set_running_or_notify_cancel():
+            try:
+                task[0].set_result(work(task[1]))
+            except Exception as error:
+                task[0].set_exception(error)
+
+    def serve() -> None:
+        for task in iter(queue.get, None):
+            run(task)
+            del task
+
+    def oldest_result() -> Result:
+        with suppress(Empty):
+            while not pending[0].done():
+                run(queue.get_nowait())  # type: ignore[arg-type]
+        return pending.popleft().result()
+
+    helpers: list[Thread] = []
     try:
         for item in chain(first, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) > 3 * threads:
-                yield pending.popleft().result()
+            pending.append(Future())
+            queue.put((pending[-1], item))
+            if len(helpers) < threads - 1:
+                helpers.append(Thread(target=serve, name="termwise", daemon=True))
+                helpers[-1].start()
+            if len(pending) > 2 * threads:
+                yield oldest_result()
         while pending:
-            yield pending.popleft().result()
+            yield oldest_result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in pending:
+            future.cancel()
+        for _ in helpers:
+            queue.put(None)
+        for helper in helpers:
+            helper.join()

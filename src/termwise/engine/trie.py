@@ -10,7 +10,8 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
 from termwise.engine.jit import kernel
-from termwise.engine.ordering import string_order, trie_ranks
+from termwise.engine.memory import Buffer, inverse, zeros
+from termwise.engine.ordering import string_order, trie_order
 from termwise.engine.pairs import ROOT, PairTable
 from termwise.engine.points import point_at
 from termwise.engine.strings import PADDING, IdRows, Strings, copy_bytes
@@ -82,18 +83,15 @@ def _spell(
 
 
 @kernel
-def _ready(pairs: Ids, waiting: Ids, known: Ids) -> tuple[Ids, Ids, Ids, Ids]:
-    """Pick the waiting terms whose left half has a new id. Return them, both halves, and the rest."""
-    out, size, rest = np.empty((4, waiting.size), np.int32), 0, 0
-    for term in waiting:
-        left = known[pairs[term, 0]]
-        if left >= 0:
+def _next_level(pairs: Ids, known: Ids, out: Ids) -> int:
+    """Write the terms that have no new id but whose left half has, then their halves' new ids."""
+    size = 0
+    for term in range(len(pairs)):
+        if known[term] < 0:
+            left = known[pairs[term, 0]]
             out[0, size], out[1, size], out[2, size] = term, left, known[pairs[term, 1]]
-            size += 1
-        else:
-            out[3, rest] = term
-            rest += 1
-    return out[0, :size], out[1, :size], out[2, :size], out[3, :rest]
+            size += left >= 0
+    return size
 
 
 class TermTrie:
@@ -101,35 +99,40 @@ class TermTrie:
 
     def __init__(self, spaced: bool) -> None:
         self.spaced = spaced
-        self._units = StringTable()
-        self._pairs = PairTable()
+        self.units = StringTable()
+        self.pairs = PairTable()
 
     def __len__(self) -> int:
-        return self._pairs.size
+        return self.pairs.size
 
     @property
     def text_size(self) -> int:
-        return self._units.text_size
+        return self.units.text_size
+
+    def ready(self) -> None:
+        """Finish what `absorb` put off. Call this before reading without learning."""
+        self.pairs.ready()
 
     def unit_ids(self, units: Strings, learn: bool = True) -> Ids:
         """Return the ids of single words or characters."""
-        numbers = self._units.ids(units, learn)
+        numbers = self.units.ids(units, learn)
         roots = np.empty(len(numbers), np.int32)
         roots.fill(ROOT)
-        return self._pairs.number(roots, numbers, np.empty_like(numbers), learn)
+        return self.pairs.number(roots, numbers, np.empty_like(numbers), learn)
 
-    def gram_ids(self, units: IdRows, longest: int, learn: bool = True) -> Ids:
+    def gram_ids(self, units: IdRows, longest: int, learn: bool, out: Buffer) -> Ids:
         """Return `grams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
         if longest == 1:
             return units.ids[None]
         size = len(units.ids)
-        continuing = np.empty(size + 1, np.int32)
+        depth = max(1, min(longest, size))
+        room = out((depth + 1) * size + 1)
+        grams, continuing = room[: depth * size].reshape(depth, size), room[depth * size :]
         continuing[:size] = units.ids
         continuing[units.offsets] = -1
-        grams = np.empty((max(1, min(longest, size)), size), np.int32)
         grams[0] = units.ids
         for n in range(1, len(grams)):
-            self._pairs.number(grams[n - 1, :-n], continuing[n:size], grams[n, :-n], learn)
+            self.pairs.number(grams[n - 1, :-n], continuing[n:size], grams[n, :-n], learn)
             grams[n, -n:] = -1
         return grams
 
@@ -137,26 +140,27 @@ class TermTrie:
         """Return the ids of whole terms."""
         starts, ends, offsets = _split_units(*terms, self.spaced)
         units = self.unit_ids(Strings(terms.data, starts, ends), learn)
-        return self._pairs.chain(units, offsets, learn)
+        return self.pairs.chain(units, offsets, learn)
 
     def add(self, terms: Sequence[str]) -> Ids:
         return self.term_ids(Strings.of_words(terms))
 
-    def absorb(self, other: "TermTrie") -> Ids:
+    def absorb(self, other: "TermTrie", n_jobs: int | None) -> Ids:
         """Add all of another trie's terms, shortest first; return their ids here."""
-        pairs = other._pairs.pairs
-        is_unit = pairs[:, 0] == ROOT
-        known = np.full(len(pairs), -1, np.int32)
-        known[is_unit] = self.unit_ids(other._units.strings())
-        waiting = np.flatnonzero(~is_unit).astype(np.int32)
-        while len(waiting):
-            terms, lefts, rights, waiting = _ready(pairs, waiting, known)
-            known[terms] = self._pairs.number(lefts, rights, np.empty_like(terms))
+        pairs = other.pairs.halves
+        units = np.flatnonzero(pairs[:, 0] == ROOT).astype(np.int32)
+        known = inverse(units, len(pairs), self.unit_ids(other.units.strings()))
+        self.ready()
+        level, done = zeros((3, len(pairs)), np.int32), len(units)
+        while done < len(pairs):
+            size = _next_level(pairs, known, level)
+            known[level[0, :size]] = self.pairs.merge(level[1, :size], level[2, :size], n_jobs)
+            done += size
         return known
 
     def spell(self, terms: Ids) -> Strings:
         """Return terms as packed strings."""
-        pairs, units, gap = self._pairs.pairs, self._units.strings(), int(self.spaced)
+        pairs, units, gap = self.pairs.halves, self.units.strings(), int(self.spaced)
         ends = _measure(terms, pairs, units.starts, units.ends, gap)
         data = np.zeros((ends[-1] + 1 if len(ends) else 0) + PADDING, np.uint8)
         _spell(terms, pairs, *units, gap, data)
@@ -167,10 +171,10 @@ class TermTrie:
 
     def in_order(self, wanted: Flags) -> Ids:
         """Return the ids of the wanted terms in code point order."""
-        units = self._units.strings()
+        units = self.units.strings()
         nested = len(self) > units.size
         if self.spaced and nested and (units.data[: self.text_size] < _BLANK).any():
             # A tab inside a word sorts before the space between words, which the trie cannot see.
             ids = np.flatnonzero(wanted).astype(np.int32)
             return ids[string_order(self.spell(ids))]
-        return trie_ranks(self._pairs.pairs, string_order(units), wanted)
+        return trie_order(self.pairs.halves, units, wanted)

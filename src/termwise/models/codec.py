@@ -74,9 +74,11 @@ class Encoder:
 
     def _encode_array(self, array: Array) -> Any:
         """Leave out the rows of zeros where most are: hashed features make many."""
-        used = array.reshape(len(array), -1).any(axis=1) if array.size > _SMALL_ARRAY else None
+        used: Any = array.reshape(len(array), -1).any(axis=1) if array.size > _SMALL_ARRAY else None
         if used is not None and 2 * np.count_nonzero(used) < len(used):
-            return {"rows": [len(array), self._stored(np.packbits(used)), self._stored(array[used])]}
+            return {
+                "rows": [len(array), self._stored(np.packbits(used)), self._stored(array[used])]
+            }
         return self._stored(array)
 
     def _stored(self, array: Array) -> Any:
@@ -110,8 +112,7 @@ def decode(tree: Any, arrays: Mapping[str, Array]) -> Any:
     if not isinstance(tree, dict):
         return tree
     ((tag, body),) = tree.items()
-    if tag in _SMALL_ARRAY = 2**12
-_COLLECTIONS:
+    if tag in _COLLECTIONS:
         return _COLLECTIONS[tag](decode(body, arrays))
     match tag:
         case "array":
@@ -135,7 +136,7 @@ _COLLECTIONS:
         case "pipeline":
             return Pipeline([(name, step) for name, step in decode(body, arrays)])
         case "estimator":
-            return _decode_estimator(*body, arrays=arrays)
+            return _decode_estimator(arrays, *body)
     raise ValueError("something is wrong with the structure")
 
 
@@ -147,7 +148,7 @@ def _with_zero_rows(height: int, bits: Array, rows: Array) -> Array:
     return array
 
 
-def _decode_estimator(kind: str, parameters: Any, state: Any, arrays: Mapping[str, Array]) -> Any:
+def _decode_estimator(arrays: Mapping[str, Array], kind: str, parameters: Any, state: Any) -> Any:
     estimator = _estimator_class(kind)(
         **{key: decode(own, arrays) for key, own in parameters.items()}
     )

@@ -124,8 +124,8 @@ class TextVectorizer(BaseEstimator):
         if self._saved_stop_words and self._saved_stop_words[0] == self.stop_words:
             return self._saved_stop_words[1]
         cuts_text = self.input != "tokens" and self.analyzer == "word"
-        rule = self.build_tokenizer() if cuts_text else None
-        rule = rule if isinstance(rule, WordRule) else None
+        tokenize = self.build_tokenizer() if cuts_text else None
+        rule = tokenize if isinstance(tokenize, WordRule) else None
         return built_in_stop_words(self.stop_words, self._built_in_preprocessor(), rule)
 
     def build_analyzer(self) -> Callable[[Any], Iterable[Any]]:
@@ -188,7 +188,7 @@ class TextVectorizer(BaseEstimator):
         analyzer = self.build_analyzer()
         if not isinstance(analyzer, Analyzer):
             analyzer = Analyzer((analyzer,), None)
-        steps, recipe = analyzer
+        steps, recipe = analyzer.steps, analyzer.recipe
         gives_lists, can_compile = recipe is None or recipe.kind == "tokens", False
         if recipe is not None:
             self._check_ngram_range()

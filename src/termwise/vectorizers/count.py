@@ -13,15 +13,18 @@ from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 from termwise.engine.arrays import Array, Counts, Ids
 from termwise.engine.matrix import Matrix, configured_csr
 from termwise.engine.presence import canonical
-from termwise.engine.rows import Block, Output, stack
+from termwise.engine.rows import Block
+from termwise.engine.stacking import Output, stack
 from termwise.engine.tally import Tally
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.dead_terms import warn_of_dead_terms
+from termwise.vectorizers.documents import refuse_single_text
 from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
 from termwise.vectorizers.job import Job
 from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
 from termwise.vectorizers.pruning import EmptyVocabularyError, Pruning
+from termwise.vectorizers.single import count_single
 from termwise.vectorizers.vocabulary import Vocabulary, fixed_vocabulary
 
 _DOCUMENT_LIMIT = [
@@ -159,8 +162,11 @@ class CountVectorizer(TextVectorizer):
 
     def transform(self, raw_documents: Any) -> Matrix:
         """Return a CSR matrix with a sorted row for each document."""
-        job = Job(self._plan(), raw_documents)
-        vocabulary = self._vocabulary()
+        refuse_single_text(raw_documents)
+        vocabulary, plan = self._vocabulary(), self._plan()
+        if (block := count_single(plan, raw_documents, vocabulary)) is not None:
+            return stack([block], vocabulary.size, self._output(), compiled=True)
+        job = Job(plan, raw_documents)
         return self._stack(job, list(count_terms(job, vocabulary)), vocabulary)
 
     def inverse_transform(self, X: Any) -> list[Array]:

@@ -9,9 +9,11 @@ from sklearn.utils import murmurhash3_32
 
 from termwise.analysis.readers import reader_for
 from termwise.analysis.recipe import Recipe
-from termwise.engine.arrays import Ids, offsets_of, with_room
+from termwise.engine.arrays import Ids, row_offsets
+from termwise.engine.memory import Buffer, Store, with_room
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
-from termwise.engine.rows import Block, count_rows, sorted_rows
+from termwise.engine.rows import Block, RowCounter
+from termwise.engine.sorting import sorted_rows
 from termwise.engine.tally import Tally, TermDict
 from termwise.engine.trie import TermTrie
 from termwise.vectorizers.documents import Batch
@@ -31,19 +33,22 @@ class Counter:
         if isinstance(index, TermTrie):
             assert recipe is not None
             self._reader = reader_for(recipe, index, learn)
-            self._seen = np.zeros(0, np.int32)
+            self._text, self._count_rows = Buffer(np.uint8), RowCounter()
 
     def count(self, batch: Batch) -> Block:
-        """Return rows without repeated ids, not yet in the order of any columns."""
+        """Return rows without repeated ids, not yet in the order of any columns.
+
+        They are valid until the next call.
+        """
         if self.compiled:
             assert self.recipe is not None
-            ready = batch.documents if self.recipe.kind == "tokens" else batch.as_strings()
-            grams = self._reader.read(ready)
-            self._seen = with_room(self._seen, len(self.index) + 1)
-            return count_rows(*grams, self._seen)
+            ready = (
+                batch.documents if self.recipe.kind == "tokens" else batch.as_strings(self._text)
+            )
+            return self._count_rows(*self._reader.read(ready), len(self.index))
         documents = batch.as_list()
         rows = documents if self.recipe is None else list(map(self.recipe, documents))
-        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+        offsets = row_offsets(rows)
         ids = self._plain_ids(chain.from_iterable(rows))
         return sorted_rows(Block(offsets, ids, np.ones(len(ids), np.int32)), 0, compiled=False)
 
@@ -60,16 +65,16 @@ def new_index(recipe: Recipe | None, compiled: bool) -> TermTrie | TermDict:
 class Learner:
     """Learns terms and tallies them."""
 
-    def __init__(self, recipe: Recipe | None, compiled: bool) -> None:
+    def __init__(self, recipe: Recipe | None, compiled: bool, keep_rows: bool) -> None:
         index = new_index(recipe, compiled)
-        self.tally = Tally(index)
+        self.tally, self._store = Tally(index), Store() if keep_rows else None
         self._counter = Counter(recipe, index, learn=True)
 
-    def __call__(self, batch: Batch) -> tuple[Block, Tally]:
-        """Return the batch's rows, and the tally whose ids they use."""
+    def __call__(self, batch: Batch) -> tuple[Block | None, Tally]:
+        """Return the batch's rows if they are kept, and the tally whose ids they use."""
         block = self._counter.count(batch)
         self.tally.add(block, self._counter.compiled)
-        return block, self.tally
+        return None if self._store is None else block.kept_in(self._store), self.tally
 
 
 class Finder:
@@ -79,16 +84,11 @@ class Finder:
         self, recipe: Recipe | None, trie: TermTrie, column_of: Ids, n_columns: int
     ) -> None:
         self._counter = Counter(recipe, trie, learn=False)
-        self._column_of, self._n_columns = column_of, n_columns
+        self._column_of, self._n_columns, self._store = column_of, n_columns, Store()
 
     def __call__(self, batch: Batch) -> Block:
-        return in_columns(self._counter.count(batch), self._column_of, self._n_columns, True)
-
-
-def in_columns(block: Block, column_of: Ids, n_columns: int, compiled: bool) -> Block:
-    """Give a block's entries their columns, sorted; those with the column -1 are dropped."""
-    columns = column_of.take(block.ids, mode="clip")
-    return sorted_rows(Block(block.offsets, columns, block.values), n_columns, compiled)
+        block = self._counter.count(batch)
+        return sorted_rows(block, self._n_columns, True, self._column_of).kept_in(self._store)
 
 
 def encoded_names(names: list[Any]) -> list[bytes]:
@@ -116,7 +116,7 @@ class Hasher:
             recipe, new_index(recipe, compiled), True
         )
         self._counter = self._start()
-        self._n_columns, self._signed = n_columns, signed
+        self._n_columns, self._signed, self._store = n_columns, signed, Store()
         self._columns = self._signs = np.zeros(0, np.int32)
 
     def __call__(self, batch: Batch) -> Block:
@@ -134,4 +134,4 @@ class Hasher:
             self._counter = self._start()
         if self._signed:
             np.multiply(block.values, self._signs.take(block.ids, mode="clip"), out=block.values)
-        return in_columns(block, self._columns, self._n_columns, compiled)
+        return sorted_rows(block, self._n_columns, compiled, self._columns).kept_in(self._store)

@@ -25,7 +25,7 @@ def _can_match(term: str, recipe: Recipe) -> bool:
     if not shortest <= len(units) <= longest:
         return False
     # Han is cut by its context, so any run of it might come out whole. Any stem might appear.
-    rule = recipe.rule._replace(style=recipe.rule.style._replace(han=words.WHOLE))
+    rule = recipe.rule.restyled(han=words.WHOLE)
     return recipe.stem_language is not None or recipe.refine(rule(term)) == units
 
 

@@ -1,7 +1,9 @@
 """`DictVectorizer`: mappings to a matrix, with a column for each number and each category."""
 
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise, repeat
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +13,46 @@ from sklearn.utils.validation import check_is_fitted
 
 from termwise.engine.arrays import Array, Ids
 from termwise.engine.matrix import Matrix, configured_csr
+from termwise.engine.memory import inverse
+from termwise.engine.ordering import string_order
 from termwise.engine.presence import canonical
-from termwise.engine.route import use_kernels
-from termwise.engine.rows import Block, Output, stack
+from termwise.engine.rows import Block
+from termwise.engine.sorting import sorted_rows
+from termwise.engine.stacking import Output, stack, summable
+from termwise.engine.strings import Strings
+from termwise.engine.table import StringTable
+from termwise.engine.tally import TermDict
 from termwise.engine.threads import thread_map
 from termwise.state import State, require
-from termwise.vectorizers.counters import in_columns
-from termwise.vectorizers.dict_features import DictFeatures
-from termwise.vectorizers.items import mapping_batches
+from termwise.vectorizers.items import mapping_batches, of_dicts, repays_kernels
 
-_PLAIN_SECONDS_PER_ITEM = 2e-7
+
+class _Names:
+    """Numbers feature names as they come: in a compiled table for as long as all are packed."""
+
+    def __init__(self) -> None:
+        self._table: StringTable | TermDict = StringTable()
+
+    def ids(self, names: Strings | list[Any]) -> Ids:
+        if isinstance(self._table, StringTable):
+            if isinstance(names, Strings):
+                return self._table.ids(names)
+            self._table = TermDict(self.listed(sort=False)[0])
+        return self._table.add(names.packed().to_list() if isinstance(names, Strings) else names)
+
+    def listed(self, sort: bool) -> tuple[list[Any], Array]:
+        """Return the names, sorted or as they came, and the id of each."""
+        if isinstance(table := self._table, TermDict):
+            ids = (
+                table.in_order(np.ones(len(table), bool))
+                if sort
+                else np.arange(len(table), dtype=np.int32)
+            )
+            return table.terms(ids), ids
+        if not table.size:
+            return [], np.arange(0)
+        order = string_order(table.strings()) if sort else np.arange(table.size)
+        return table.strings().take(order).packed().to_list(), order
 
 
 class DictVectorizer(TransformerMixin, BaseEstimator):
@@ -79,23 +111,32 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the columns."""
         self._validate_params()
-        features = DictFeatures(self.separator, np.dtype(np.float64))
-        for items in mapping_batches([X] if isinstance(X, Mapping) else X):
-            features.read(items)
-        self._learn(features.names)
+        names = _Names()
+        deque(self._blocks(X, names, np.dtype(np.float64)), maxlen=0)
+        self._set_names(names.listed(self.sort)[0])
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Matrix | Array:
         """Learn the columns and return the samples' matrix, reading them once."""
         self._validate_params()
-        blocks, names = self._read(X)
-        self._learn(names)
-        return self._matrix(blocks, names)
+        names = _Names()
+        blocks = list(self._blocks(X, names, np.dtype(self.dtype)))
+        listed, ids = names.listed(self.sort)
+        matrix = self._matrix(blocks, inverse(ids, len(ids)), len(ids))
+        self._set_names(listed)
+        return matrix
 
     def transform(self, X: Any) -> Matrix | Array:
         """Return the samples' matrix. Features that the fit did not see are left out."""
         check_is_fitted(self, ["feature_names_", "vocabulary_"])
-        return self._matrix(*self._read(X))
+        names, n_columns = _Names(), len(self.vocabulary_)
+        blocks = list(self._blocks(X, names, np.dtype(self.dtype)))
+        column_of = np.fromiter(
+            map(self.vocabulary_.get, names.listed(sort=False)[0], repeat(-1)), np.int32
+        )
+        if column_of.max(initial=-1) >= n_columns:
+            raise ValueError(f"vocabulary_ has a column past its size of {n_columns}.")
+        return self._matrix(blocks, column_of, n_columns)
 
     def inverse_transform(self, X: Any, dict_type: Callable[[], Any] = dict) -> list[Any]:
         """Return a mapping of each row's entries that are not zero, under their columns' names."""
@@ -120,29 +161,46 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         self._set_names(list(dict.fromkeys(self.feature_names_[column] for column in kept)))
         return self
 
-    def _read(self, samples: Any) -> tuple[list[Block], list[Any]]:
-        features = DictFeatures(self.separator, np.dtype(self.dtype))
-        batches = mapping_batches([samples] if isinstance(samples, Mapping) else samples)
-        if not (blocks := list(map(features.read, batches))):
-            raise ValueError("Sample sequence X is empty.")
-        return blocks, features.names
+    def _expand(self, key: Any, value: Any) -> list[tuple[Any, Any]]:
+        if value is None or isinstance(value, int | float | np.bool_ | Number):
+            return [(key, np.nan if value is None else value)]
+        if isinstance(value, Mapping):
+            raise TypeError(
+                f"Unsupported value type {type(value)} for {key}: {value}.\n"
+                "Mapping objects are not supported."
+            )
+        if not isinstance(value, Iterable):
+            raise TypeError(
+                f"Unsupported value Type {type(value)} for {key}: {value}. Give a number, a text, a "
+                "list of texts or None."
+            )
+        features = []
+        for text in [value] if isinstance(value, str) else value:
+            if not isinstance(text, str):
+                raise TypeError(
+                    f"Unsupported type {type(text)} in iterable value. Only iterables of string are "
+                    "supported."
+                )
+            features.append((f"{key!s}{self.separator}{text!s}", 1))
+        return features
 
-    def _learn(self, names: list[Any]) -> None:
-        self._set_names(sorted(set(names)) if self.sort else list(dict.fromkeys(names)))
+    def _blocks(self, samples: Any, names: _Names, dtype: np.dtype[Any]) -> Iterator[Block]:
+        for batch in mapping_batches([samples] if isinstance(samples, Mapping) else samples):
+            features = of_dicts(batch, self.separator, self._expand, in_order=not self.sort)
+            yield Block(
+                features.offsets, names.ids(features.names), summable(features.numbers, dtype)
+            )
 
     def _set_names(self, names: list[Any]) -> None:
         self.feature_names_ = names
         self.vocabulary_ = dict(zip(names, range(len(names)), strict=True))
 
-    def _matrix(self, blocks: list[Block], names: list[Any]) -> Matrix | Array:
-        column_of: Ids = np.fromiter(map(self.vocabulary_.get, names, repeat(-1)), np.int32)
-        n_columns = len(self.vocabulary_)
-        if column_of.max(initial=-1) >= n_columns:
-            raise ValueError(f"vocabulary_ has a column past its size of {n_columns}.")
-        seconds = sum(len(block.ids) for block in blocks) * _PLAIN_SECONDS_PER_ITEM
-        compiled = use_kernels("dicts", seconds)
+    def _matrix(self, blocks: list[Block], column_of: Ids, n_columns: int) -> Matrix | Array:
+        if not blocks:
+            raise ValueError("Sample sequence X is empty.")
+        compiled = repays_kernels(0)
         blocks = list(
-            thread_map(lambda block: in_columns(block, column_of, n_columns, compiled), blocks)
+            thread_map(lambda block: sorted_rows(block, n_columns, compiled, column_of), blocks)
         )
         matrix = stack(blocks, n_columns, Output(np.dtype(self.dtype)), compiled)
         return matrix if self.sparse else matrix.toarray()

@@ -1,22 +1,25 @@
 """Users' documents, in whatever container, as batches of bounded size."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from termwise import limits
+from termwise.engine.memory import Buffer
 from termwise.engine.strings import PADDING, Strings
 from termwise.missing import is_missing
 
-BATCH_SIZE = 2**18
-"""Characters in a batch: enough to repay a call, and little enough to stay in the cache."""
+BATCH_SIZE = 2**20
+"""Characters in a batch. Threads wait for the GIL between kernels, so batches are not small."""
 
-_MOST_DOCUMENTS = 2**13
+_SMALLEST_BATCH = 2**18
+_MOST_DOCUMENTS = 2**14
 _TOKEN_SIZE = 6
 _FEW = 32
+_SHORT = 160
 
 
 class Batch(NamedTuple):
@@ -29,13 +32,20 @@ class Batch(NamedTuple):
     def as_list(self) -> list[Any]:
         return self.documents if isinstance(self.documents, list) else self.documents.to_pylist()
 
-    def as_strings(self) -> Strings:
-        """Copy the texts to a buffer that kernels may change."""
-        if isinstance(self.documents, list):
-            short = len(self.documents) > _FEW and self.size < 160 * len(self.documents)
-            return (Strings.of_words if short else Strings.of_texts)(self.documents)
+    def as_strings(self, out: Buffer) -> Strings:
+        """Copy the texts to a buffer that kernels may change, which may be `out`."""
+        texts = self.documents
+        if isinstance(texts, list):
+            if len(texts) <= _FEW:
+                return Strings.of_texts(texts)
+            sample = "".join([text[:_FEW] for text in texts[:: len(texts) // 8]])
+            if len(sample.encode("ascii", "ignore")) < 0.6 * len(sample):
+                return Strings.of_wide_texts(texts, out)
+            return (Strings.of_words if self.size < _SHORT * len(texts) else Strings.of_texts)(
+                texts
+            )
         offsets = _arrow_offsets(self.documents)
-        data = np.zeros(self.size + PADDING, np.uint8)
+        data = out(self.size + PADDING)
         if self.size:
             data[: self.size] = np.frombuffer(
                 self.documents.buffers()[2], np.uint8, self.size, offsets[0]
@@ -57,6 +67,19 @@ def _check_length(longest: int) -> None:
             f"A document has a length of {longest:,}, and the limit is "
             f"{limits.DOCUMENT_CHARACTERS:,}: split it into parts."
         )
+
+
+def _length_of_texts(documents: list[Any], are_short: bool) -> int | None:
+    """Add up lengths, and in the same pass find whether all are str."""
+    try:
+        return len("".join(documents)) if are_short else sum(map(str.__len__, documents))
+    except TypeError:
+        return None
+
+
+def _share(total: int, largest: int) -> int:
+    """Size batches so that threads can share a corpus of this length evenly."""
+    return min(largest, max(_SMALLEST_BATCH, total // 16))
 
 
 def _is_arrow(column: Any) -> bool:
@@ -117,7 +140,7 @@ def _arrow_offsets(texts: Any) -> Any:
 def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iterator[Batch]:
     import pyarrow as pa
 
-    row = 0
+    row, batch_size = 0, _share(column.nbytes, batch_size)
     for chunk in filter(len, column.chunks):
         try:
             chunk = chunk.cast(pa.large_string())
@@ -157,19 +180,26 @@ class Intake(NamedTuple):
             column = map(column.item, range(len(column)))
         return self._python_batches(column, batch_size)
 
-    def _python_batches(self, documents: Iterable[Any], batch_size: int) -> Iterator[Batch]:
+    def _python_batches(self, documents: Iterable[Any], largest: int) -> Iterator[Batch]:
         """Fill each batch in a few helpings, sized by the documents of the helping before."""
         stream = iter(documents) if self.keeps_text else self._prepared(documents, 0)
         batch: list[Any] = []
-        row, size, wanted = 0, 0, 4
+        row, size, wanted, batch_size = 0, 0, 4, largest
+        n_documents = len(documents) if isinstance(documents, Sized) else None
         while helping := list(islice(stream, wanted)):
-            if self.keeps_text and set(map(type, helping)) != {str}:
+            if (
+                self.keeps_text
+                and (more := _length_of_texts(helping, wanted * _SHORT > batch_size)) is None
+            ):
                 helping = list(self._prepared(helping, row))
-            more = sum(map(len, helping)) * (_TOKEN_SIZE if self.gives_lists else 1)
+            if not self.keeps_text or more is None:
+                more = sum(map(len, helping)) * (_TOKEN_SIZE if self.gives_lists else 1)
             if more > limits.DOCUMENT_CHARACTERS:
                 _check_length(max(map(len, helping)))
             batch += helping
             row, size = row + len(helping), size + more
+            if n_documents and row == len(batch):
+                batch_size = _share(size * n_documents // row, largest)
             if size >= 0.8 * batch_size or len(batch) >= _MOST_DOCUMENTS:
                 yield Batch(batch, size)
                 batch, size = [], 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.arrays import Counts, Ids
+from termwise.engine.memory import taken
 from termwise.engine.tally import Tally, TermDict
 from termwise.engine.trie import TermTrie
 from termwise.state import State, saved_array, saved_count
@@ -31,7 +32,7 @@ class Fitted(NamedTuple):
             vocabulary = Vocabulary(len(ids), spelled=(index, ids))
         else:
             vocabulary = Vocabulary(len(ids), packed=index.spell(ids))
-        return cls(vocabulary, totals.take(ids, axis=0), tally.n_documents, bool(is_complete))
+        return cls(vocabulary, taken(totals, ids), tally.n_documents, bool(is_complete))
 
     def counted(self, attribute: str) -> Counts:
         if self.totals is None:

@@ -2,56 +2,46 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import metadata_routing
 from sklearn.utils._param_validation import StrOptions
 
-from termwise.engine.arrays import Array, Ids, Offsets, offsets_of
+from termwise.engine.arrays import Ids, row_offsets
 from termwise.engine.matrix import Matrix
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
-from termwise.engine.route import use_kernels
-from termwise.engine.rows import Block, Output, sorted_rows, stack, summable
+from termwise.engine.rows import Block
+from termwise.engine.sorting import sorted_rows
+from termwise.engine.stacking import Output, stack, summable
 from termwise.engine.strings import Strings
 from termwise.engine.threads import thread_map
 from termwise.state import State
 from termwise.vectorizers.counters import encoded_names, plain_hashes
 from termwise.vectorizers.hashing import N_FEATURES
-from termwise.vectorizers.items import OTHER, TEXT, Items, mapping_batches, sample_batches
-
-_PLAIN_SECONDS_PER_ITEM = 2e-6
-
-
-class _Features(NamedTuple):
-    """A batch whose names are ready to hash: packed for the kernels, or else a list."""
-
-    names: Strings | list[Any]
-    values: Array
-    offsets: Offsets
+from termwise.vectorizers.items import (
+    Features,
+    mapping_batches,
+    of_dicts,
+    of_items,
+    repays_kernels,
+    sample_batches,
+)
 
 
-def _packed(names: list[Any]) -> Strings | list[Any]:
-    if not use_kernels("hashing", len(names) * _PLAIN_SECONDS_PER_ITEM):
-        return names
-    try:
-        return Strings.of_words(names)
-    except TypeError:
-        return Strings.of_bytes(encoded_names(names))
+def _expand(name: Any, value: Any) -> list[tuple[Any, Any]]:
+    if isinstance(value, str):
+        return [(f"{name!s}={value!s}", 1)]
+    if not hasattr(value, "__float__"):
+        raise TypeError(f"A value must be real number or a str, not {type(value).__name__}.")
+    return [(name, value)] if value != 0 else []
 
 
-def _of_items(items: Items) -> _Features:
-    """Turn a text value into the name `name=value` with the value 1."""
-    names, values = items.names, items.values
-    texts = np.flatnonzero(items.kinds == TEXT)
-    for at, text in zip(texts.tolist(), values[texts].tolist(), strict=True):
-        names[at] = f"{names[at]!s}={text!s}"
-    values[texts] = 1
-    for value in values[items.kinds == OTHER]:
-        if not hasattr(value, "__float__"):
-            raise TypeError(f"A value must be real number or a str, not {type(value).__name__}.")
-    return _Features(_packed(names), values.astype(np.float64), items.offsets)
+def _of_pairs(samples: list[list[tuple[Any, Any]]]) -> Features:
+    pairs = list(chain.from_iterable(samples))
+    names, values = [name for name, _ in pairs], [value for _, value in pairs]
+    return of_items(names, values, row_offsets(samples), "=", _expand)
 
 
 def _names_of(sample: Any) -> list[Any]:
@@ -63,10 +53,19 @@ def _names_of(sample: Any) -> list[Any]:
     return list(sample)
 
 
-def _of_names(samples: list[list[Any]]) -> _Features:
+def _of_names(samples: list[list[Any]]) -> Features:
     names = list(chain.from_iterable(samples))
-    offsets = offsets_of(np.fromiter(map(len, samples), np.int64))
-    return _Features(_packed(names), np.ones(len(names)), offsets)
+    return Features(names, np.ones(len(names)), row_offsets(samples))
+
+
+def _packed(features: Features) -> Features:
+    """Pack names that are still a list, if there are enough for the kernels."""
+    if not (isinstance(names := features.names, list) and repays_kernels(len(names))):
+        return features
+    try:
+        return features._replace(names=Strings.of_words(names))
+    except TypeError:
+        return features._replace(names=Strings.of_bytes(encoded_names(names)))
 
 
 class FeatureHasher(TransformerMixin, BaseEstimator):
@@ -120,20 +119,24 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
         """Return a CSR matrix with a sorted row for each sample."""
         if not 1 <= self.n_features < 2**31 or self.input_type not in ("dict", "pair", "string"):
             self._validate_params()
-        blocks = list(thread_map(self._hash, self._batches(raw_X)))
+        blocks = list(thread_map(self._hash, map(_packed, self._batches(raw_X))))
         if not blocks:
             raise ValueError("Cannot vectorize empty sequence.")
         return stack(blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False)
 
-    def _batches(self, samples: Iterable[Any]) -> Iterator[_Features]:
+    def _batches(self, samples: Iterable[Any]) -> Iterator[Features]:
         if self.input_type == "string":
             return map(_of_names, sample_batches(samples, _names_of))
         if self.input_type == "pair":
-            return map(_of_items, map(Items.of_pairs, sample_batches(samples, list)))
-        return map(_of_items, mapping_batches(samples))
+            return map(_of_pairs, sample_batches(samples, list))
+        return (of_dicts(batch, "=", _expand) for batch in mapping_batches(samples))
 
-    def _hash(self, features: _Features) -> Block:
-        names, values, offsets = features
+    def _hash(self, features: Features) -> Block:
+        names, values, offsets = (
+            features.names,
+            features.numbers.astype(np.float64),
+            features.offsets,
+        )
         compiled = isinstance(names, Strings)
         hashes: Ids = murmur(*names) if isinstance(names, Strings) else plain_hashes(names)
         columns = np.where(values == 0, np.int32(-1), hash_columns(hashes, self.n_features))

@@ -12,8 +12,8 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from termwise.engine.arrays import INT32_MAX
 from termwise.engine.matrix import Matrix
 from termwise.engine.murmur import hash_columns
-from termwise.engine.rows import Output, stack
 from termwise.engine.scaling import Scaling
+from termwise.engine.stacking import Output, stack
 from termwise.state import keep_parameters
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.counters import Hasher, term_hashes
@@ -31,7 +31,9 @@ def _idle_hashers(*settings: Any) -> list[Hasher]:
     return []
 
 
-class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=None):
+class HashingVectorizer(  # type: ignore[call-arg]
+    TransformerMixin, TextVectorizer, auto_wrap_output_keys=None
+):
     """Count terms in columns that their hashes pick. It needs no fit and holds no state.
 
     It takes the analysis parameters of `CountVectorizer`, and these.

@@ -1,70 +1,141 @@
-"""Samples of (name, value) items as flat arrays, without a Python step for each item."""
+"""Samples of (name, value) items as features: a name and a number each.
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
-from numbers import Number
+A text value makes the name `name=text` with the number 1. Batches that hold only plain strings and
+numbers get there without a Python step for each item, and their names are joined by kernels.
+"""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain, compress, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.engine.arrays import Array, Bytes, Offsets, offsets_of
+from termwise.engine.arrays import Array, Floats, Offsets, row_offsets
+from termwise.engine.route import use_kernels
+from termwise.engine.strings import Strings
 
-NUMBER, TEXT, OTHER = range(3)
+_NUMBERS = {bool, int, float, *(np.dtype(code).type for code in "?bhilqBHILQefd")}
+_ITEMS_PER_BATCH = 2**14
+_PLAIN_SECONDS_PER_ITEM = 1e-6
 
-_SAMPLES_PER_BATCH = 2**11
-
-
-class _Kinds(dict[type, int]):
-    def __missing__(self, kind: type) -> int:
-        is_number = issubclass(kind, Number | np.bool_)
-        self[kind] = TEXT if issubclass(kind, str) else NUMBER if is_number else OTHER
-        return self[kind]
+Expand = Callable[[Any, Any], list[tuple[Any, Any]]]
+"""Gives the features of one name and value, or refuses them."""
 
 
-_KINDS = _Kinds()
+class Features(NamedTuple):
+    """Sample s has the names and numbers from `offsets[s]` up to `offsets[s + 1]`."""
 
-
-class Items(NamedTuple):
-    """Sample s has the names and values from `offsets[s]` up to `offsets[s + 1]`."""
-
-    names: list[Any]
-    values: Array
-    """Objects."""
-    kinds: Bytes
+    names: Strings | list[Any]
+    numbers: Array
     offsets: Offsets
 
-    @classmethod
-    def of_lists(cls, names: list[Any], values: list[Any], lengths: Iterable[int]) -> "Items":
-        kinds = np.frombuffer(bytes(map(_KINDS.__getitem__, map(type, values))), np.uint8)
-        offsets = offsets_of(np.fromiter(lengths, np.int64))
-        return cls(names, np.fromiter(values, object, len(values)), kinds, offsets)
 
-    @classmethod
-    def of_mappings(cls, samples: list[Mapping[Any, Any]]) -> "Items":
-        if set(map(type, samples)) != {dict}:
-            return cls.of_pairs([list(sample.items()) for sample in samples])
-        values = list(chain.from_iterable(map(dict.values, samples)))  # type: ignore[arg-type]
-        return cls.of_lists(list(chain.from_iterable(samples)), values, map(len, samples))
-
-    @classmethod
-    def of_pairs(cls, samples: list[list[tuple[Any, Any]]]) -> "Items":
-        pairs = list(chain.from_iterable(samples))
-        return cls.of_lists(
-            [name for name, _ in pairs], [value for _, value in pairs], map(len, samples)
-        )
-
-
-def sample_batches(samples: Iterable[Any], copy: Any) -> Iterator[list[Any]]:
+def sample_batches(
+    samples: Iterable[Any], copy: Callable[[Any], Any] | None
+) -> Iterator[list[Any]]:
     """Batch samples. Those of an iterator are copied as they come, since it may reuse one object."""
-    stream = iter(samples) if copy is None else map(copy, samples)
-    while batch := list(islice(stream, _SAMPLES_PER_BATCH)):
+    stream, wanted = iter(samples) if copy is None else map(copy, samples), 256
+    while batch := list(islice(stream, wanted)):
         yield batch
+        wanted = 1 + _ITEMS_PER_BATCH // (1 + sum(map(len, batch[:64])) // min(len(batch), 64))
 
 
-def mapping_batches(samples: Iterable[Mapping[Any, Any]]) -> Iterator[Items]:
-    is_held = isinstance(samples, list | tuple)
-    return map(Items.of_mappings, sample_batches(samples, None if is_held else _snapshot))
+def mapping_batches(samples: Iterable[Mapping[Any, Any]]) -> Iterator[list[dict[Any, Any]]]:
+    are_dicts = isinstance(samples, list | tuple) and set(map(type, samples)) == {dict}
+    return sample_batches(samples, None if are_dicts else _as_dict)
 
 
-def _snapshot(sample: Mapping[Any, Any]) -> dict[Any, Any]:
+def _as_dict(sample: Mapping[Any, Any]) -> dict[Any, Any]:
     return sample.copy() if type(sample) is dict else dict(sample.items())
+
+
+def repays_kernels(n_items: int) -> bool:
+    return use_kernels("items", n_items * _PLAIN_SECONDS_PER_ITEM)
+
+
+def _floats(values: list[Any]) -> Floats:
+    """Convert in one C loop. Raise `struct.error` unless a float holds each value exactly."""
+    if not set(map(type, values)) <= _NUMBERS:  # NumPy's own strings would pass for numbers.
+        raise struct.error
+    numbers = np.frombuffer(struct.pack(f"{len(values)}d", *values))
+    if np.abs(numbers).max(initial=0) >= 2**53:
+        raise struct.error
+    return numbers
+
+
+def _with_texts(names: Strings, places: Offsets, texts: Strings, separator: str) -> Strings:
+    return names.replacing(places, names.take(places).joined(ord(separator), texts))
+
+
+def _of_plain_items(
+    names: list[str], values: list[Any], offsets: Offsets, separator: str
+) -> Features:
+    with suppress(struct.error):
+        numbers = _floats(values)
+        return Features(Strings.of_words(names), numbers, offsets)
+    if set(map(type, names)) != {str}:
+        raise TypeError
+    flags = bytes([type(value) is str for value in values])
+    is_text, numbers = np.frombuffer(flags, np.bool_), np.ones(len(values))
+    numbers[~is_text] = _floats(list(compress(values, (~is_text).tobytes())))
+    texts = Strings.of_words(list(compress(values, flags)))
+    return Features(
+        _with_texts(Strings.of_words(names), is_text.nonzero()[0], texts, separator),
+        numbers,
+        offsets,
+    )
+
+
+def of_items(
+    names: list[Any], values: list[Any], offsets: Offsets, separator: str, expand: Expand
+) -> Features:
+    if repays_kernels(len(names)) and len(separator.encode()) == 1:
+        with suppress(struct.error, TypeError):
+            return _of_plain_items(names, values, offsets, separator)
+    expanded = list(map(expand, names, values))
+    pairs = list(chain.from_iterable(expanded))
+    numbers = np.fromiter(map(itemgetter(1), pairs), object, len(pairs))
+    return Features(list(map(itemgetter(0), pairs)), numbers, row_offsets(expanded)[offsets])
+
+
+def _of_records(records: list[dict[str, Any]], separator: str) -> Features:
+    """Read dicts with the same keys a column at a time, which spares all work on the keys."""
+    keys, n_rows = list(records[0]), len(records)
+    numbers, texts, text_keys = np.ones((n_rows, len(keys))), [], []
+    for number, key in enumerate(keys):
+        column = list(map(itemgetter(key), records))
+        if type(column[0]) is str and set(map(type, column)) == {str}:
+            texts += column
+            text_keys.append(number)
+        else:
+            numbers[:, number] = _floats(column)
+    names = Strings.of_words(keys).take(np.tile(np.arange(len(keys)), n_rows))
+    if texts:
+        places = (np.array(text_keys)[:, None] + np.arange(n_rows) * len(keys)).ravel()
+        names = _with_texts(names, places, Strings.of_words(texts), separator)
+    return Features(names, numbers.ravel(), np.arange(n_rows + 1) * len(keys))
+
+
+def of_dicts(
+    samples: list[dict[Any, Any]], separator: str, expand: Expand, in_order: bool = False
+) -> Features:
+    """Read dicts. Without `in_order`, a sample's features may come in another order than its keys."""
+    first, widths = samples[0], set(map(len, samples))
+    is_table = len(widths) == 1 and len(samples) > len(first) and set(map(type, first)) == {str}
+    if (
+        is_table
+        and not in_order
+        and len(separator.encode()) == 1
+        and repays_kernels(len(samples) * len(first))
+    ):
+        with suppress(KeyError, struct.error):
+            return _of_records(samples, separator)
+    names: list[Any] = []
+    values: list[Any] = []
+    for sample in samples:
+        names += sample
+        values += sample.values()
+    return of_items(names, values, row_offsets(samples), separator, expand)

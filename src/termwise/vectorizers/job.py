@@ -34,7 +34,10 @@ class Job:
         self.plan = plan
         column, recipe = as_column(documents), plan.recipe
         width = 1 if recipe is None else recipe.ngram_range[1] - recipe.ngram_range[0] + 1
-        batches = plan.intake.batches(column, BATCH_SIZE // (1 + width // 8))
+        spaced = recipe is None or recipe.spaced
+        batches = plan.intake.batches(
+            column, BATCH_SIZE // (1 + width // 4 if spaced else 1 + width)
+        )
         if plan.verbose:
             total = len(column) if isinstance(column, Sized) else None
             batches = tracked(batches, "Documents", total, lambda batch: len(batch.documents), True)

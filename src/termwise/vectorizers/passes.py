@@ -1,16 +1,17 @@
 """The passes that a vectorizer makes over documents: learning terms, and counting known ones."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
-
-import numpy as np
 
 from termwise.analysis.recipe import Recipe
 from termwise.engine.arrays import Ids
+from termwise.engine.memory import inverse, taken
 from termwise.engine.rows import Block
+from termwise.engine.sorting import sorted_rows
 from termwise.engine.tally import Tally, TermDict
 from termwise.engine.threads import thread_map
-from termwise.vectorizers.counters import Counter, Finder, Learner, in_columns
+from termwise.vectorizers.counters import Counter, Finder, Learner
 from termwise.vectorizers.documents import Batch
 from termwise.vectorizers.job import Job
 from termwise.vectorizers.vocabulary import Vocabulary
@@ -26,14 +27,13 @@ class Learned(NamedTuple):
     renumberings: list[Ids | None]
 
     def in_columns(self, chosen: Ids, job: Job) -> list[Block]:
-        """Make the chosen ids the columns. Each block is freed as its sorted copy is made."""
-        column_of = np.full(len(self.tally.totals), -1, np.int32)
-        column_of[chosen] = np.arange(len(chosen), dtype=np.int32)
-        maps = [column_of if ids is None else column_of[ids] for ids in self.renumberings]
+        """Make the chosen ids the columns."""
+        column_of = inverse(chosen, len(self.tally.totals))
+        maps = [column_of if ids is None else taken(column_of, ids) for ids in self.renumberings]
 
         def sort(number: int) -> None:
             block, columns = self.blocks[number], maps[self.owners[number]]
-            self.blocks[number] = in_columns(block, columns, len(chosen), job.compiled)
+            self.blocks[number] = sorted_rows(block, len(chosen), job.compiled, columns)
 
         list(thread_map(sort, range(len(self.blocks)), job.plan.n_jobs))
         return self.blocks
@@ -43,13 +43,15 @@ def learn_terms(job: Job, keep_rows: bool) -> Learned:
     """Tally every term. Without `keep_rows`, nothing of a batch outlives it."""
     tallies: dict[Tally, int] = {}
     blocks, owners = [], []
-    for block, tally in job.run(lambda: Learner(job.plan.recipe, job.compiled)):
+    for block, tally in job.run(lambda: Learner(job.plan.recipe, job.compiled, keep_rows)):
         owner = tallies.setdefault(tally, len(tallies))
-        if keep_rows:
+        if block is not None:
             blocks.append(block)
             owners.append(owner)
     merged = max(tallies, key=lambda tally: len(tally.totals), default=Tally(TermDict()))
-    renumberings = [None if tally is merged else merged.absorb(tally) for tally in tallies]
+    renumberings = [
+        None if tally is merged else merged.absorb(tally, job.plan.n_jobs) for tally in tallies
+    ]
     return Learned(merged, blocks, owners, renumberings)
 
 
@@ -58,7 +60,7 @@ def count_terms(job: Job, vocabulary: Vocabulary) -> Iterable[Block]:
     recipe = job.plan.recipe
     if job.compiled and recipe is not None and vocabulary.is_text:
         trie, column_of = vocabulary.index(recipe.spaced)
-        idle = vocabulary.idle_finders.setdefault(recipe, [])
+        idle = vocabulary.prepared.setdefault(recipe, [])
         return job.run(lambda: Finder(recipe, trie, column_of, vocabulary.size), idle)
     job.compiled = False
     vocabulary.check()
@@ -77,14 +79,14 @@ def why_no_terms(job: Job | None, n_documents: int) -> str:
         return "The analyzer gave no terms."
     if sample is None:
         return "The documents are empty."
-    words = recipe._replace(ngram_range=(1, 1))
+    words = replace(recipe, ngram_range=(1, 1))
     if _gives_terms(words, sample):
         return f"No document is long enough for ngram_range={recipe.ngram_range}."
-    if _gives_terms(words._replace(stop_words=None), sample):
+    if _gives_terms(replace(words, stop_words=None), sample):
         return "Every word is a stop word."
     if recipe.rule is not None:
-        any_length = recipe.rule._replace(style=recipe.rule.style._replace(shortest=1))
-        if _gives_terms(words._replace(stop_words=None, rule=any_length), sample):
+        any_length = recipe.rule.restyled(shortest=1)
+        if _gives_terms(replace(words, stop_words=None, rule=any_length), sample):
             return r'All are one-letter words, which token_pattern=r"\w+" would keep.'
     return "The documents hold no words."
 

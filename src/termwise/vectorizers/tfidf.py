@@ -11,8 +11,8 @@ from sklearn.utils import assert_all_finite
 
 from termwise.engine.arrays import Floats
 from termwise.engine.matrix import Matrix
-from termwise.engine.rows import Output
 from termwise.engine.scaling import Scaling
+from termwise.engine.stacking import Output
 from termwise.state import State, keep_parameters, require, saved_array
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.fitted import Fitted

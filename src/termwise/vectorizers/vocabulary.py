@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from termwise.engine.arrays import Ids
+from termwise.engine.arrays import Array, Ids
+from termwise.engine.memory import inverse
 from termwise.engine.strings import PADDING, Strings
 from termwise.engine.trie import TermTrie
 from termwise.state import State, require, saved_array
@@ -40,14 +42,15 @@ class WatchedDict(dict[Any, int]):
 class Vocabulary:
     """Terms and their columns. Each form is made from another when first asked for."""
 
-    def __init__(self, size: int, columns: Ids | None = None, **forms: Any) -> None:
+    def __init__(self, size: int, columns: Array | None = None, **forms: Any) -> None:
         """`forms` is one of `terms`, `packed` or `spelled`. Columns count from 0 unless given."""
         self.size, self._columns = size, columns
         self._spelled: tuple[TermTrie, Ids] | None = forms.pop("spelled", None)
         self._indexes: dict[bool, tuple[TermTrie, Ids]] = {}
+        self._lock = Lock()
         self._seen: int | dict[Any, int] = 0
-        self.idle_finders: dict[Any, list[Any]] = {}
-        """By recipe, the workers that wait for the next small job on this vocabulary."""
+        self.prepared: dict[Any, Any] = {}
+        """What small jobs have set up on this vocabulary, kept for the next ones."""
         vars(self).update(forms)
 
     @classmethod
@@ -105,7 +108,7 @@ class Vocabulary:
     def mapping(self) -> Mapping[Any, int]:
         return WatchedDict(zip(self.terms, self.columns.tolist(), strict=True))
 
-    def terms_at(self, places: Ids) -> list[Any]:
+    def terms_at(self, places: Array) -> list[Any]:
         """Return some of `terms`, without making all of them."""
         if "terms" in vars(self):
             return [self.terms[place] for place in places.tolist()]
@@ -118,11 +121,12 @@ class Vocabulary:
         if spaced not in self._indexes:
             if self._spelled is not None and self._spelled[0].spaced == spaced:
                 trie, ids = self._spelled
+                with self._lock:
+                    trie.ready()
             else:
                 trie = TermTrie(spaced)
                 ids = trie.term_ids(self.packed)
-            column_of = np.full(len(trie) + 1, -1, np.int32)  # The last is for a term of no units.
-            column_of[ids] = self.columns
+            column_of = inverse(ids, len(trie) + 1, self.columns)  # The last is for id -1.
             self._indexes[spaced] = trie, column_of
         return self._indexes[spaced]
 

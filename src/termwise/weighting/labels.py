@@ -61,7 +61,7 @@ class Labels(NamedTuple):
         rows = _as_list(y)
         if n_rows not in (None, len(rows)):
             raise ValueError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
-        several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))  # type: ignore[arg-type]
+        several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))
         lengths, flat = np.ones(len(rows), np.int64), rows
         if several:
             rows = [set(row) if isinstance(row, _SEVERAL) else [row] for row in rows]

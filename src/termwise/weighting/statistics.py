@@ -78,7 +78,7 @@ class TermStats:
             totals,
             counts.shape[0],
             float(sizes.sum()),
-            np.count_nonzero(df),
+            int(np.count_nonzero(df)),
             counts.nnz,
         )
 
@@ -93,7 +93,7 @@ class TermStats:
             left.class_totals + right.class_totals,
             left.n_docs + right.n_docs,
             left.n_tokens + right.n_tokens,
-            np.count_nonzero(df),
+            int(np.count_nonzero(df)),
             left.n_postings + right.n_postings,
         )
 
@@ -172,7 +172,9 @@ class TermStats:
         )
         totals = saved_array(state, "class_totals", "float64", len(classes), 3)
         n_docs, n_tokens = saved_count(state, "n_docs"), float(state["n_tokens"])
-        return cls(classes, sums, df, totals, n_docs, n_tokens, np.count_nonzero(df), int(df.sum()))
+        return cls(
+            classes, sums, df, totals, n_docs, n_tokens, int(np.count_nonzero(df)), int(df.sum())
+        )
 
 
 def restored_classes(labels: Any) -> Array:

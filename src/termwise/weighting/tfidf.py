@@ -9,8 +9,9 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from termwise.engine.arrays import Counts, Floats
+from termwise.engine.arrays import Array, Counts, Floats
 from termwise.engine.matrix import Matrix, configured_csr
+from termwise.engine.memory import zeros
 from termwise.engine.presence import with_presence, without_repeats
 from termwise.engine.scaling import Scaling, scaled
 from termwise.state import State, saved_array, saved_count
@@ -24,11 +25,10 @@ TFIDF_CONSTRAINTS: dict[str, Any] = {
 
 
 def inverse_document_frequency(
-    documents: Counts, n_documents: int, smooth: bool = True, dtype: Any = np.float64
+    documents: Array, n_documents: int, smooth: bool = True, dtype: Any = np.float64
 ) -> Floats:
     """Return 1 + ln(N / df), computed in `dtype`. Smoothing adds one document that has every term."""
-    idf = documents.astype(dtype)
-    idf += int(smooth)
+    idf = np.add(documents, int(smooth), out=zeros(len(documents), dtype))
     np.divide(idf.dtype.type(n_documents + int(smooth)), idf, out=idf)
     np.log(idf, out=idf)
     idf += 1
@@ -69,7 +69,7 @@ def restore_columns(estimator: Any, state: State) -> None:
         estimator.feature_names_in_ = np.array(list(map(str, state["feature_names_in"])), object)
 
 
-class TfidfTransformer(
+class TfidfTransformer(  # type: ignore[call-arg]
     OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 ):
     """Weigh a count matrix by tf-idf.
@@ -158,7 +158,7 @@ class TfidfTransformer(
     def _fit_gathered(self, gathered: tuple[Counts, int], dtype: Any = np.float64) -> None:
         self.document_counts_, self.n_documents_ = gathered
         self.n_features_in_ = len(self.document_counts_)
-        vars(self).pop("idf_", None)
+        self.__dict__.pop("idf_", None)
         if self.use_idf:
             self.idf_ = inverse_document_frequency(*gathered, self.smooth_idf, float_type(dtype))
 

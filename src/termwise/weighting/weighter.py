@@ -23,7 +23,7 @@ SCHEME_CONSTRAINTS: dict[str, Any] = {
 }
 
 
-class TermWeighter(
+class TermWeighter(  # type: ignore[call-arg]
     OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 ):
     """Weigh counts by what the training labels say about each term.

@@ -1,0 +1,55 @@
+"""Normalising many strings at once on the compiled route.
+
+Most characters become one other character wherever they stand. Python is asked about each of those
+once, and a table does the rest without the GIL. A string with any other character goes to Python.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+import numpy as np
+
+from termwise.analysis.preprocess import Preprocessor, compose, tidy
+from termwise.engine.memory import Buffer
+from termwise.engine.points import PointTable, decode
+from termwise.engine.strings import Strings
+
+
+def _stands_alone(character: str) -> bool:
+    """Rule out capital sigma, and all that might compose with the character before it."""
+    is_rare_letter = character > "\uffff" and character.isalpha()
+    is_jamo = "\u1160" <= character <= "\u11ff"
+    return not (
+        is_rare_letter or is_jamo or character == "Σ" or unicodedata.category(character)[0] == "M"
+    )
+
+
+class Folder:
+    """Preprocesses strings and, if `for_words`, also tidies and composes them."""
+
+    def __init__(self, preprocess: Preprocessor, for_words: bool) -> None:
+        self._preprocess, self._for_words, self._table = preprocess, for_words, PointTable()
+
+    def _change(self, text: str) -> str:
+        text = self._preprocess(text)
+        return compose(tidy(text)) if self._for_words else text
+
+    def _fold(self, character: str) -> int:
+        changed = self._change(character)
+        is_simple = len(changed) == 1 and _stands_alone(character) and _stands_alone(changed)
+        return ord(changed) if is_simple else -1
+
+    def __call__(self, strings: Strings) -> Strings:
+        points, bounds = decode(strings)
+        folded = self._table.values(points, lambda new: list(map(self._fold, new)))
+        unsettled = np.flatnonzero(folded < 0)
+        folded[unsettled] = 0
+        result = Strings.of_points(folded.view(np.uint32), bounds, Buffer(np.uint8))
+        if not len(unsettled):
+            return result
+        rest = np.unique(bounds.searchsorted(unsettled, "right") - 1)
+        changed = list(map(self._change, strings.take(rest).packed().to_list()))
+        return result.replacing(rest, Strings.of_words(changed))
+
+
+folder_for = lru_cache(maxsize=None)(Folder)

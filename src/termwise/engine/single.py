@@ -1,0 +1,63 @@
+"""One short ASCII document, from bytes to a sorted row in a single call.
+
+These are the kernels that count a batch. For so little text, the Python between them would cost
+several times their work.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from termwise.engine.arrays import Bytes, Ids, Offsets
+from termwise.engine.chunks import find_chunks
+from termwise.engine.jit import kernel
+from termwise.engine.pairs import ROOT, number_pairs
+from termwise.engine.sorting import sort_in_place
+from termwise.engine.table import intern
+
+
+@kernel
+def count_one(
+    data: Bytes,
+    length: int,
+    mode: int,
+    shortest_word: int,
+    shortest: int,
+    longest: int,
+    stop_words: Any,
+    units: Any,
+    pairs: Any,
+    column_of: Ids,
+    n_columns: int,
+    offsets: Offsets,
+    ids: Ids,
+    counts: Ids,
+) -> int:
+    """Write the row to the last three arrays, and return its size. Three tables come as `state`s.
+
+    `data` is padded, and `ids` and `counts` have room for `length * longest` entries.
+    """
+    spans, zero, learn = np.empty((2, length + 16), np.int64), length - length, length < 0
+    starts, ends, edges = spans[0], spans[1], np.zeros(2, np.int64)
+    edges[1] = length
+    size = find_chunks(
+        data, edges[:1], edges[1:], mode, np.empty(0, np.bool_), starts, ends, offsets
+    )
+    stopped, words, grams = counts[:size], np.empty(size, np.int32), np.empty(size, np.int32)
+    intern(data, starts[:size], ends[:size], stopped, zero, *stop_words, learn)
+    intern(data, starts[:size], ends[:size], words, zero, *units, learn)
+    kept = 0
+    for at in range(size):
+        words[kept], grams[at] = words[at], ROOT
+        kept += (ends[at] - starts[at] >= shortest_word) & (stopped[at] < 0)
+    found, total = np.empty(kept, np.int32), 0
+    for n in range(1, min(longest, kept) + 1):
+        width = kept - n + 1
+        number_pairs(grams[:width], words[n - 1 : kept], found[:width], *pairs, learn)
+        for at in range(width):
+            grams[at] = ids[total] = found[at]
+            words[at] = found[at] if n == 1 else words[at]
+            counts[total] = 1
+            total += (found[at] >= 0) & (n >= shortest)
+    offsets[1] = total
+    return sort_in_place(offsets, ids[:total], counts[:total], column_of, n_columns)

@@ -1,0 +1,76 @@
+"""Joining blocks of rows as one matrix of the wanted type."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise.engine.arrays import Array, offsets_of
+from termwise.engine.matrix import Matrix, index_dtype, sorted_csr
+from termwise.engine.rows import Block
+from termwise.engine.scaling import Scaling
+from termwise.engine.threads import thread_map
+
+
+def check_fits(values: Array, dtype: np.dtype[Any]) -> None:
+    """Refuse values that an integer type would wrap around."""
+    if dtype.kind in "iu" and values.size and not np.can_cast(values.dtype, dtype):
+        limits = np.iinfo(dtype)
+        for value in values[[values.argmin(), values.argmax()]].tolist():
+            if not limits.min - 1 < value < limits.max + 1:
+                raise ValueError(f"The value {value} does not fit dtype={dtype}: use a wider type.")
+
+
+def summable(numbers: Array, dtype: np.dtype[Any]) -> Array:
+    """Round numbers as `dtype` would, but hold them in a type whose sums cannot wrap unseen."""
+    if dtype.kind not in "iu":
+        return numbers.astype(dtype).astype(np.result_type(dtype, np.float32), copy=False)
+    check_fits(numbers, dtype)
+    return numbers.astype(dtype if dtype.itemsize == 8 else np.int64)
+
+
+class Output(NamedTuple):
+    """How counts become the values of a matrix."""
+
+    dtype: np.dtype[Any]
+    binary: bool = False
+    scaling: Scaling | None = None
+
+
+def stack(
+    blocks: Sequence[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None = -1
+) -> Matrix:
+    """Join sorted blocks as one matrix. Each is converted and scaled while it is in the cache."""
+
+    if output.scaling is not None:
+        output.scaling.check(n_columns)
+
+    def fill(block: Block, values: Array) -> None:
+        if not output.binary:
+            check_fits(block.values, output.dtype)
+        values[:] = 1 if output.binary else block.values
+        if output.scaling is not None:
+            output.scaling.apply(block.offsets, block.ids, values, compiled)
+
+    if len(blocks) == 1:
+        data = np.empty(len(blocks[0].ids), output.dtype)
+        fill(blocks[0], data)
+        index = index_dtype(len(data), len(blocks[0].offsets), n_columns)
+        return sorted_csr(
+            data, blocks[0].ids.astype(index), blocks[0].offsets.astype(index), n_columns
+        )
+
+    entries = offsets_of(np.array([len(block.ids) for block in blocks], np.int64))
+    rows = offsets_of(np.array([len(block.offsets) - 1 for block in blocks], np.int64))
+    index = index_dtype(entries[-1], rows[-1], n_columns)
+    data, indices = np.empty(entries[-1], output.dtype), np.empty(entries[-1], index)
+    indptr = np.zeros(rows[-1] + 1, index)
+
+    def place(number: int) -> None:
+        block, own = blocks[number], slice(entries[number], entries[number + 1])
+        indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + own.start
+        indices[own] = block.ids
+        fill(block, data[own])
+
+    list(thread_map(place, range(len(blocks)), n_jobs))
+    return sorted_csr(data, indices, indptr, n_columns)
