@@ -10,7 +10,11 @@ import numpy as np
 from termwise.engine.arrays import Array, Floats, Ids
 from termwise.engine.jit import bits, inlined, summing_kernel
 from termwise.engine.matrix import Matrix
+from termwise.engine.memory import zeros
 from termwise.engine.threads import thread_map
+
+INTERCEPT_SCALING = 0.3
+"""The constant feature. At 1 it would outweigh a whole row, and descent would take twice as long."""
 
 _LANES = 8
 _MOST_EPOCHS = 200
@@ -46,7 +50,7 @@ def _score(columns: Array, values: Floats, weights: Floats, scores: Floats) -> N
 @inlined
 def _move(columns: Array, values: Floats, weights: Floats, steps: Floats) -> None:
     for lane in range(weights.shape[1]):
-        weights[-1, lane] += steps[0, lane]
+        weights[-1, lane] += steps[0, lane] * np.float32(INTERCEPT_SCALING**2)
     if weights.shape[1] == 1:
         step = steps[0, 0]
         for at in range(columns.size):
@@ -111,7 +115,7 @@ def _descend(
     duals, squares = np.zeros(costs.shape, np.float32), np.empty(len(costs), np.float32)
     for row in rows:
         values = data[indptr[row] : indptr[row + 1]]
-        total = np.float32(1)
+        total = np.float32(INTERCEPT_SCALING**2)
         for at in range(values.size):
             total += values[at] * values[at]
         squares[row] = total
@@ -143,7 +147,7 @@ def descend(
     costs: Floats,
     logistic: bool,
     start: Floats | None = None,
-    tolerance: float = 0.1,
+    tolerance: float = 0.3,
     n_jobs: int | None = -1,
 ) -> Floats:
     """Learn from a float32 matrix, with signed costs by row and class.
@@ -159,7 +163,7 @@ def descend(
         group, used = slice(first, first + lanes), min(lanes, n_classes - first)
         own_costs = np.zeros((len(costs), lanes), np.float32)
         own_costs[:, :used] = costs[:, group]
-        own = np.zeros((len(weights), lanes), np.float32)
+        own = zeros((len(weights), lanes), np.float32)
         if start is not None:
             own[:, :used] = start[:, group]
         matrix = features.indptr, features.indices, features.data

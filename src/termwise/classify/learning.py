@@ -49,8 +49,8 @@ class Learned(NamedTuple):
         return Linear(sum(tables))  # type: ignore[arg-type]
 
 
-def _gather(rows: Counted, n_jobs: int | None) -> tuple[TermStats, ...]:
-    return tuple(TermStats.of(counts, rows.labels, n_jobs) for counts in rows.counts)
+def _gather(rows: Counted) -> tuple[TermStats, ...]:
+    return tuple(TermStats.of(counts, rows.labels) for counts in rows.counts)
 
 
 def _weigh(rows: Counted, weigher: Weigher, n_jobs: int | None) -> Weighted:
@@ -107,7 +107,7 @@ def learn(
     before: Learned | None = None,
 ) -> Learned:
     """Learn from these rows alone or, given `before`, on top of what it learned."""
-    stats = counted.total(_gather, settings.n_jobs)
+    stats = counted.total(_gather)
     stats = stats if before is None else added(before.stats, stats)
     n_features = sum(len(own.df) for own in stats)
     check_table_size(stats[0].n_classes, n_features)

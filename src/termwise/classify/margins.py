@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from termwise.classify.descent import descend
+from termwise.classify.descent import INTERCEPT_SCALING, descend
 from termwise.classify.linear import Linear, Weighted
 from termwise.classify.shards import InMemory, Shards
 from termwise.engine.arrays import Floats
@@ -63,16 +63,21 @@ def _loss_and_gradient(
 def _minimise(shards: Shards, objective: Objective, n_features: int) -> Floats:
     shape = n_features + 1, len(objective.class_costs) - objective.mirrored
 
+    units = np.ones((shape[0], 1))
+    units[-1] = INTERCEPT_SCALING
+
+    def weights_at(flat: Floats) -> Floats:
+        return (flat.reshape(shape) * units).astype(np.float32)
+
     def evaluate(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(shape).astype(np.float32)
-        loss, gradient = shards.total(_loss_and_gradient, objective, weights)
-        return loss + flat @ flat / 2, gradient.ravel() + flat
+        loss, gradient = shards.total(_loss_and_gradient, objective, weights_at(flat))
+        return loss + flat @ flat / 2, (gradient * units).ravel() + flat
 
     options = {"maxiter": _MOST_ROUNDS, "maxcor": 5, "ftol": 1e-4}
-    found = optimize.minimize(
-        evaluate, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options
+    start = np.zeros(shape).ravel()
+    return weights_at(
+        optimize.minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options).x
     )
-    return found.x.reshape(shape).astype(np.float32)
 
 
 def fit_margins(

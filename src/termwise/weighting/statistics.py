@@ -10,7 +10,7 @@ from scipy import sparse
 from termwise import limits
 from termwise.engine.arrays import Array, Floats, offsets_of
 from termwise.engine.matrix import Matrix
-from termwise.engine.threads import thread_map
+from termwise.engine.class_sums import sums_by_class
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.labels import Labels, class_array
 
@@ -51,33 +51,26 @@ class TermStats:
     n_postings: int
 
     @classmethod
-    def of(cls, counts: Matrix, labels: Labels, n_jobs: int | None = -1) -> "TermStats":
+    def of(cls, counts: Matrix, labels: Labels) -> "TermStats":
         """Gather from a CSR matrix that has no repeated entry or stored zero. Signs are ignored."""
-        by_class = labels.membership.T.tocsr().astype(np.float64)
-        sizes = np.abs(counts.data, dtype=np.float64)
-
-        def add_up(power: int) -> Matrix:
-            data = np.ones(len(sizes)) if power == 0 else sizes if power == 1 else sizes * sizes
-            return (
-                by_class @ sparse.csr_array((data, counts.indices, counts.indptr), counts.shape)
-            ).tocsc()
-
-        sums = tuple(thread_map(add_up, range(3), n_jobs if counts.nnz > 2**16 else 1))
-        is_partition = not labels.several and len(labels.classes)
+        by_class = labels.membership.T.tocsr()
+        sums = sums_by_class(counts, by_class)
         df = (
-            sums[0].sum(axis=0)
-            if is_partition
-            else np.bincount(counts.indices, minlength=counts.shape[1])
+            np.bincount(counts.indices, minlength=counts.shape[1]) * 1.0
+            if labels.several
+            else sums[0].sum(axis=0)
         )
-        totals = np.column_stack([table.sum(axis=1) for table in (by_class, *sums[:2])])
-        df = df.astype(np.float64)
+        totals = np.column_stack(
+            [np.diff(by_class.indptr), sums[0].sum(axis=1), sums[1].sum(axis=1)]
+        )
+        n_tokens = float(np.abs(counts.data).sum(dtype=np.float64))
         return cls(
             labels.classes,
             sums,
             df,
             totals,
             counts.shape[0],
-            float(sizes.sum()),
+            n_tokens,
             int(np.count_nonzero(df)),
             counts.nnz,
         )

@@ -1,0 +1,32 @@
+# Both targets need only Python 3.11 or later. They install the rest into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test
+
+demo: .venv/installed
+	mkdir -p build
+	$(BIN)/termwise train sample/train.csv -o build/demo.termwise
+	$(BIN)/termwise evaluate build/demo.termwise sample/test.csv --report build/demo.html
+	$(BIN)/termwise predict build/demo.termwise sample/test.csv --reasons 3 -o build/demo.csv
+	head -n 5 build/demo.csv
+	$(BIN)/termwise explain build/demo.termwise "我的快递还没到, where is my parcel?"
+
+# The second run repeats the kernels' tests with every index checked.
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m kernels -k "not plain"
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@ .venv/installed
