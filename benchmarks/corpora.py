@@ -4,7 +4,19 @@ import argparse
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
+
+CLASSIFIED = [
+    "imdb",
+    "20newsgroups",
+    "reuters-r52",
+    "sogou",
+    "thucnews-titles",
+    "agnews",
+    "germeval",
+]
+"""The corpora with one label a row whose scores mean something."""
 
 
 def parser(description):
@@ -31,3 +43,10 @@ def print_header(*cells):
     print()
     print_row(*cells)
     print_row(*["---"] * len(cells))
+
+
+def sample(folder, name, size, seed=0):
+    """Return at most `size` random training rows."""
+    texts, labels = read(folder, name)
+    rows = np.random.default_rng(seed).permutation(len(texts))[:size]
+    return [texts[row] for row in rows], [labels[row] for row in rows]

@@ -22,9 +22,9 @@ def lines(texts, n):
     return (found * -(-n // len(found)))[:n]
 
 
-def new_words(n_documents, length=100):
+def new_words(n_documents, length=100, seed=0):
     """Text in which nearly every word occurs once."""
-    letters = np.random.default_rng(0).integers(97, 123, (n_documents, length, 9), np.uint8)
+    letters = np.random.default_rng(seed).integers(97, 123, (n_documents, length, 9), np.uint8)
     letters[:, :, -1] = 32
     return [row.tobytes().decode() for row in letters]
 

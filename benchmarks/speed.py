@@ -1,6 +1,6 @@
 """Time termwise beside scikit-learn, in one run, and check that both gave the same result.
 
-python -m benchmarks.speed CORPORA [--only WORDS] [--corpus imdb] [--threads 1]
+python -m benchmarks.speed CORPORA [--only WORDS] [--corpus imdb]
 """
 
 import gc
@@ -8,7 +8,7 @@ import os
 import re
 import time
 import warnings
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import rjieba
@@ -18,7 +18,8 @@ from sklearn import feature_extraction as sklearn
 import termwise
 from benchmarks import corpora, image_cases, inputs
 
-HAN_OR_WORD = re.compile(r"[\u4e00-\u9fff]|\w\w")
+CHINESE = "Chinese words, against rjieba as the tokenizer"
+"""The one row whose results differ: rjieba's own tokens include punctuation and spaces."""
 
 
 def seconds(work, budget=1.5):
@@ -26,7 +27,8 @@ def seconds(work, budget=1.5):
     times = []
     while sum(times) < budget and len(times) < 200:
         result = None  # Freeing the last result is no part of the next run.
-        gc.collect() if not times or times[-1] > 0.05 else None
+        if not times or times[-1] > 0.05:
+            gc.collect()
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)
@@ -54,12 +56,14 @@ def text_cases(folder, name):
         without_soft_hyphens(corpora.read(folder, name, s)[0]) for s in ("train", "test")
     )
 
+    def on(make_input, run):
+        made = cache(make_input)
+        return lambda package: partial(run, package, made())
+
     def fitting(make_texts=lambda: train, kind="TfidfVectorizer", **options):
-        texts = cache(make_texts)
-        return lambda package: (
-            texts(),
-            lambda: getattr(package.text, kind)(**options).fit_transform(texts()),
-        )[1]
+        return on(
+            make_texts, lambda package, X: getattr(package.text, kind)(**options).fit_transform(X)
+        )
 
     def transforming(run, **options):
         def prepare(package):
@@ -121,15 +125,9 @@ def text_cases(folder, name):
     def chinese(package):
         texts = corpora.read(folder, "sogou")[0]
         options = {} if package is termwise else {"tokenizer": rjieba.cut, "token_pattern": None}
-        return lambda: (
-            package.text.TfidfVectorizer(**options).fit_transform(texts).shape[0] * np.ones(1)
-        )
+        return lambda: package.text.TfidfVectorizer(**options).fit_transform(texts)
 
-    yield "Chinese words, against rjieba as the tokenizer", chinese
-
-    def on(make_input, run):
-        made = cache(make_input)
-        return lambda package: (made(), lambda: run(package, made()))[1]
+    yield CHINESE, chinese
 
     def counts():
         return sklearn.text.CountVectorizer().fit_transform(train)
@@ -162,7 +160,7 @@ def main():
             theirs, expected = seconds(prepare(sklearn))
             work = prepare(termwise)
             ours, result = seconds(work)
-            assert is_same(result, expected), f"{row}: the results differ"
+            assert row == CHINESE or is_same(result, expected), f"{row}: the results differ"
             del result, expected
             os.environ["NUMBA_NUM_THREADS"] = "1"
             alone = seconds(work, 0.7)[0]

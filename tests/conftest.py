@@ -44,3 +44,9 @@ def corpus(corpora):
         return table["text"].to_pylist(), table[label].to_pylist()
 
     return read
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The folder of the bundled sample."""
+    return Path(__file__).parent.parent / "sample"

@@ -71,3 +71,19 @@ def random_words(rng, n_documents, length=40, n_words=3000):
     words = ["".join(rng.choice(list("abcdeéжz"), rng.integers(1, 12))) for _ in range(n_words)]
     draws = (rng.zipf(1.2, rng.integers(length * 2)) % n_words for _ in range(n_documents))
     return [" ".join(words[word] for word in draw) for draw in draws]
+
+
+def topics(n, classes=("sport", "money", "food"), seed=0, own_share=0.35):
+    """Texts of common words and a share of words that belong to their class, with their labels."""
+    rng = np.random.default_rng(seed)
+    labels = [classes[row % len(classes)] for row in range(n)]
+    texts = [
+        " ".join(
+            f"{label}{rng.zipf(1.5) % 30}"
+            if rng.random() < own_share
+            else f"w{rng.zipf(1.3) % 500}"
+            for _ in range(rng.integers(6, 20))
+        )
+        for label in labels
+    ]
+    return texts, labels

@@ -12,6 +12,7 @@ from sklearn.utils import murmurhash3_32
 
 from termwise.engine.arrays import offsets_of
 from termwise.engine.matrix import index_dtype
+from termwise.engine.memory import Buffer
 from termwise.engine.murmur import murmur
 from termwise.engine.ordering import string_order
 from termwise.engine.rows import Block, add_totals
@@ -19,12 +20,25 @@ from termwise.engine.sorting import sorted_rows
 from termwise.engine.strings import Strings
 from termwise.engine.table import StringTable
 from termwise.engine.threads import thread_count, thread_map
+from tests.support import texts
 
+pytestmark = pytest.mark.kernels
 BYTE_STRINGS = st.lists(
     st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"12345678", b"x" * 15]), max_size=5).map(
         b"".join
     )
 )
+
+
+@given(st.lists(texts()))
+def test_every_way_of_packing_gives_utf8(strings):
+    expected = [text.encode("utf-8", "surrogatepass") for text in strings]
+    wide = Strings.of_wide_texts(strings, Buffer(np.uint8))
+    for data, starts, ends in (Strings.of_texts(strings), Strings.of_words(strings), wide):
+        assert [
+            data[start:end].tobytes() for start, end in zip(starts, ends, strict=True)
+        ] == expected
+    assert wide.packed().to_list() == strings
 
 
 @given(BYTE_STRINGS)
@@ -52,12 +66,16 @@ def test_murmur_equals_sklearns(strings):
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize("n_columns", [1, 2049, 2**31 - 1])
+@pytest.mark.parametrize("n_columns", [1, 30, 4097, 2**22, 2**31 - 1])
 def test_rows_come_out_sorted_and_summed(compiled, n_columns):
     rng = np.random.default_rng(0)
-    offsets = offsets_of(np.array([0, 3, 20_000, 0, *rng.integers(0, 400, 100)]))
+    offsets = offsets_of(
+        np.array([0, 3, 20_000, 0, *rng.integers(0, 400, 50), *rng.integers(0, 18, 200)])
+    )
     ids = rng.integers(-1, n_columns, offsets[-1], np.int32)
-    result = sorted_rows(Block(offsets, ids, np.ones(len(ids), np.int32)), n_columns, compiled)
+    result = sorted_rows(
+        Block(offsets.copy(), ids.copy(), np.ones(len(ids), np.int32)), n_columns, compiled
+    )
     for row in range(len(offsets) - 1):
         expected = Counter(
             term for term in ids[offsets[row] : offsets[row + 1]].tolist() if term >= 0

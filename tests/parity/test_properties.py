@@ -17,7 +17,11 @@ from tests.support import (
     random_words,
 )
 
-pytestmark = [pytest.mark.usefixtures("route"), pytest.mark.filterwarnings("ignore::UserWarning")]
+pytestmark = [
+    pytest.mark.kernels,
+    pytest.mark.usefixtures("route"),
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+]
 
 TOKENS = [
     {"token_pattern": SKLEARN_PATTERN},
@@ -108,7 +112,7 @@ def test_ngrams_of_no_length_equal_sklearn(analyzer, sizes):
 
 NAMES = st.sampled_from(["a", "b", "a=x", "é", "", "long" * 9, "\0"])
 NUMBERS = st.integers(-3, 3) | st.booleans() | st.sampled_from([0.5, -2.25, np.float32(1.5)])
-WORDS = st.sampled_from(["x", "y", "", "我"])
+WORDS = st.sampled_from(["x", "y", "", "我", np.str_("12")])
 
 
 @given(
@@ -128,6 +132,15 @@ def test_feature_hasher_equals_sklearn(samples, n_features, alternate_sign, dtyp
             m.FeatureHasher(n_features, **chosen) for m in (termwise, sklearn_extraction)
         )
         assert_same_matrix(ours.transform(iter(data)), theirs.transform(data))
+
+
+@given(
+    st.lists(st.fixed_dictionaries({"b": WORDS, "a": NUMBERS, "c": WORDS | NUMBERS}), min_size=4)
+)
+def test_records_with_the_same_keys_equal_sklearn(records):
+    for kind in ("DictVectorizer", "FeatureHasher"):
+        ours, theirs = (getattr(m, kind)() for m in (termwise, sklearn_extraction))
+        assert_same_matrix(ours.fit_transform(records), theirs.fit_transform(records))
 
 
 SAMPLES = st.lists(

@@ -57,6 +57,11 @@ def borrow(path):
         sys.modules.update(originals)
     for name, value in vars(module).items():
         if name.startswith("test_"):
+            for mark in getattr(value, "pytestmark", []):
+                if (
+                    mark.name == "parametrize"
+                ):  # Some cases come as an iterator, which can't be counted.
+                    object.__setattr__(mark, "args", (mark.args[0], list(mark.args[1])))
             source = inspect.getsource(value).partition(f"def {name}")[2]
             if not any(private in source for private in PRIVATE_NAMES):
                 yield f"{path.stem}_{name.removeprefix('test_')}", value
@@ -70,9 +75,10 @@ globals().update(BORROWED)
 
 
 def test_all_public_cases_are_borrowed_and_see_termwise():
+    def width(mark):
+        return len(mark.args[1]) if mark.name == "parametrize" else 1
+
     tests = [test for name, test in BORROWED.items() if name.startswith("test_")]
-    marks = [getattr(test, "pytestmark", []) for test in tests]
-    sizes = [[len(m.args[1]) for m in own if m.name == "parametrize"] for own in marks]
-    assert sum(map(math.prod, sizes)) >= 197
+    assert sum(math.prod(map(width, getattr(test, "pytestmark", []))) for test in tests) >= 197
     assert sys.modules["borrowed_test_text"].CountVectorizer is termwise.CountVectorizer
     assert sys.modules["borrowed_test_image"].img_to_graph is termwise.img_to_graph

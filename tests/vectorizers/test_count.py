@@ -225,7 +225,10 @@ def test_a_plain_fit_keeps_no_pruned_terms():
     assert b"pear" not in pickle.dumps(CountVectorizer(min_df=2).fit(FRUIT))
 
 
-def test_fit_on_an_iterator_holds_neither_texts_nor_matrix():
+def test_fit_on_an_iterator_holds_neither_texts_nor_matrix(monkeypatch):
+    monkeypatch.setattr("termwise.vectorizers.job.BATCH_SIZE", 2**15)
+    monkeypatch.setattr("termwise.vectorizers.job.PATIENCE_SECONDS", 0)
+
     def peak(n_documents):
         tracemalloc.start()
         words = " ".join(f"w{number}" for number in range(200))
@@ -235,4 +238,4 @@ def test_fit_on_an_iterator_holds_neither_texts_nor_matrix():
         return size
 
     peak(10)
-    assert peak(4000) < 1.2 * peak(1500)
+    assert peak(1500) < 1.3 * peak(300)

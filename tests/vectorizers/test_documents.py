@@ -10,7 +10,7 @@ from sklearn.feature_extraction import text as sklearn_text
 from termwise import CountVectorizer, HashingVectorizer, limits
 from tests.support import assert_same_matrix
 
-pytestmark = pytest.mark.usefixtures("route")
+pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("route")]
 TEXTS = ["Red wine", "", "crème\0brûlée red", "wine wine"]
 COLUMNS = {
     "list": list,

@@ -9,7 +9,7 @@ from sklearn.feature_extraction import text as sklearn_text
 from termwise import TfidfTransformer
 from tests.support import assert_same_matrix
 
-pytestmark = pytest.mark.usefixtures("route")
+pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("route")]
 COUNTS = arrays(
     st.sampled_from([np.int64, np.uint8, np.float32]), (7, 4), elements=st.integers(0, 4)
 )

@@ -20,7 +20,7 @@ from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
 from termwise.engine.memo import Memo
 from termwise.engine.memory import Buffer
 from termwise.engine.points import JOINER, MARK, PointTable, decode
-from termwise.engine.strings import IdRows, StringRows, Strings
+from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
 from termwise.engine.words import cut_words, subdivide
 
@@ -83,7 +83,7 @@ class _TokenReader(Reader):
         stops = map((recipe.stop_words or frozenset()).__contains__, words)
         kept = offsets_of(~np.fromiter(stops, np.bool_, len(words)))
         units = Strings.of_words(recipe.refine(words))
-        if (units.data == ord(" ")).any():
+        if (units.data[:-PADDING] == ord(" ")).any():
             self._met_spaces = True
             return IdRows(np.full(units.size, -1, np.int32), kept)
         return IdRows(self.trie.unit_ids(units, self.learn), kept)

@@ -85,7 +85,7 @@ class Evaluator:
             return
         chosen, confidences = self._model.calibration.decide(self._classifier._scores(texts))
         labels = Labels.of(y, texts.n_rows)
-        given = [str(label) for label in labels.classes.tolist()]
+        given = [self._spelling(str(label)) for label in labels.classes.tolist()]
         actual = _label_sets(given, labels.membership.indptr, labels.membership.indices)
         predicted = _label_sets(
             self._names, np.append(0, chosen.sum(axis=1).cumsum()), chosen.nonzero()[1]
@@ -113,6 +113,12 @@ class Evaluator:
         self._sample = self._sample or texts.take(
             range(0, texts.n_rows, 1 + texts.n_rows // _SAMPLE_ROWS)
         )
+
+    def _spelling(self, label: str) -> str:
+        """Python, Excel and JSON each spell a boolean in their own case."""
+        if label.lower() not in ("true", "false") or label in self._names:
+            return label
+        return next((name for name in self._names if name.lower() == label.lower()), label)
 
     def _add_confidences(self, confidences: Floats, correct: Flags) -> None:
         routed = confidences[:, None] >= self._thresholds

@@ -32,7 +32,8 @@ def _columns_of(terms: Sequence[str], vectorizer: CountVectorizer) -> list[int]:
         spellings = term, " ".join(words(term))
         found = [vectorizer.vocabulary_[own] for own in spellings if own in vectorizer.vocabulary_]
         if not found:
-            raise ValueError(f'"{term}" is not a term of this corpus; it reads as {words(term)}.')
+            reading = f", which reads as {words(term)}," if words(term) != [term] else ""
+            raise ValueError(f'"{term}"{reading} is not a term of this corpus: leave it out.')
         columns.append(found[0])
     return columns
 

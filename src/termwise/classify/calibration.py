@@ -8,6 +8,9 @@ from scipy import optimize, special
 from termwise.engine.arrays import Array, Flags, Floats
 from termwise.state import State, saved_array
 
+_POWER_PRIOR = 10.0
+"""How firmly the power is held at 1, which matters only where there are few rows."""
+
 
 def f1(hits: Array, predicted: Array, actual: Array) -> Floats:
     return 2 * hits / np.maximum(predicted + actual, 1)
@@ -37,48 +40,71 @@ def _best_threshold(scores: Floats, truth: Flags) -> float:
     return float(edges[best : best + 2].mean())
 
 
+def _gaps(scores: Floats) -> Floats:
+    return scores.max(axis=1, keepdims=True) - scores.astype(np.float64)
+
+
+def _fit_softmax(gaps: Floats, targets: Floats) -> tuple[float, float]:
+    """Return the slope and the power under which the targets are likeliest."""
+    unit = float(gaps.mean())
+    logs = np.log(gaps / unit + 1e-12)
+
+    def loss(curve: Floats) -> tuple[float, Floats]:
+        odds = -np.exp(curve[0] + curve[1] * logs)
+        totals = special.logsumexp(odds, axis=1, keepdims=True)
+        pulls = (np.exp(odds - totals) - targets) * odds
+        prior = (curve[1] - 1) * _POWER_PRIOR
+        value = totals.sum() - (targets * odds).sum() + prior * (curve[1] - 1) / 2
+        return value, np.array([pulls.sum(), (pulls * logs).sum() + prior])
+
+    log_slope, power = optimize.minimize(loss, [1, 1], jac=True, bounds=[(-5, 6), (0.4, 2)]).x
+    return float(np.exp(log_slope) / unit**power), float(power)
+
+
+def _fit_sigmoid(scores: Floats, targets: Floats) -> tuple[float, float]:
+    """Return the slope and the offset under which the targets are likeliest."""
+    unit = float(scores.std())
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        odds = line[0] / unit * scores + line[1]
+        errors = special.expit(odds) - targets
+        value = (np.logaddexp(0, odds) - targets * odds).sum()
+        return value, np.array([(errors * scores).sum() / unit, errors.sum()])
+
+    slope, offset = optimize.minimize(loss, [1, 0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    return float(slope / unit), float(offset)
+
+
 class Calibration(NamedTuple):
-    """Softmax with one temperature; or, for several labels, one sigmoid and one threshold."""
+    """One curve for all classes, so that probabilities rank them as scores do.
+
+    With one label a row it is the softmax of -slope * gap ** power, where a class's gap is how far
+    its score lies below the best. With several it is the sigmoid of slope * score + offset.
+    """
 
     slope: float = 1.0
+    power: float = 1.0
     offset: float = 0.0
     threshold: float | None = None
     """The score from which a label is given. None where a row has one label."""
 
     @classmethod
     def fitted(cls, scores: Floats, truth: Flags, several: bool) -> "Calibration":
-        """Maximise the likelihood of targets softened as Platt's are, so that few rows earn
-        little confidence."""
-        if not len(scores) or scores.shape[1] < 2 or not np.ptp(scores):
+        """Fit to targets that are softened as Platt's are, so that few rows earn little confidence."""
+        if not _gaps(scores).any():
             return cls(threshold=0.0 if several else None)
-        scores, doubt = scores.astype(np.float64), 1 / (truth.sum() + 2)
-        unit = 1 / max(float(scores.std(axis=1).mean()), 1e-9)
+        doubt = 1 / (truth.sum() + 2)
         if not several:
             targets = np.where(truth, 1 - doubt, doubt / (scores.shape[1] - 1))
-            wanted = (targets * scores).sum()
-
-            def loss(log_slope: float) -> float:
-                slope = unit * np.exp(log_slope)
-                return float(special.logsumexp(slope * scores, axis=1).sum() - slope * wanted)
-
-            best = optimize.minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 1e-3})
-            return cls(float(unit * np.exp(best.x)))
+            return cls(*_fit_softmax(_gaps(scores), targets))
         targets = np.where(truth, 1 - doubt, 1 / ((~truth).sum() + 2))
-
-        def sigmoid_loss(line: Floats) -> tuple[float, Floats]:
-            odds = line[0] * unit * scores + line[1]
-            errors = special.expit(odds) - targets
-            value = (np.logaddexp(0, odds) - targets * odds).sum()
-            return value, np.array([unit * (errors * scores).sum(), errors.sum()])
-
-        line = optimize.minimize(
-            sigmoid_loss, [1, 0], jac=True, bounds=[(1e-3, None), (None, None)]
-        ).x
-        return cls(float(unit * line[0]), float(line[1]), _best_threshold(scores, truth))
+        slope, offset = _fit_sigmoid(scores.astype(np.float64), targets)
+        return cls(slope, offset=offset, threshold=_best_threshold(scores, truth))
 
     def probabilities(self, scores: Floats) -> Floats:
-        odds = self.slope * scores.astype(np.float64) + self.offset
-        return special.softmax(odds, axis=1) if self.threshold is None else special.expit(odds)
+        if self.threshold is None:
+            return special.softmax(-self.slope * _gaps(scores) ** self.power, axis=1)
+        return special.expit(self.slope * scores.astype(np.float64) + self.offset)
 
     def decide(self, scores: Floats) -> tuple[Flags, Floats]:
         """Return the labels, and for each row the probability that they are exactly right."""

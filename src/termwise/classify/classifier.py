@@ -164,9 +164,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Any:
-        """Return an array of labels; or, for several labels a row, a list of non-empty lists."""
+        """Return labels in the form that `fit` was given: an array, lists, or a table of 0 and 1."""
         model = self._fitted()
-        return model.labels(model.calibration.decide(self._scores(X))[0])
+        chosen = model.calibration.decide(self._scores(X))[0]
+        return chosen.astype(int) if model.as_flags else model.labels(chosen)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return calibrated probabilities, in the order of `classes_`."""
@@ -200,9 +201,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def explain(self, text: Any, label: Any = None, against: Any = None) -> Explanation:
         """Share out one text's score among its terms. For several columns, pass a dict or a list.
 
-        By default it explains the predicted label against the runner-up.
+        By default it explains the best class against the best of the others.
         """
         model = self._fitted()
+        if label is not None and label == against:
+            raise ValueError(f"{label!r} cannot be explained against itself.")
         if hasattr(text, "items"):
             row: Any = {name: [cell] for name, cell in text.items()}
         else:
@@ -220,16 +223,18 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model = self._fitted()
         sample = None if texts is None else model.read(texts)
-        return top_terms(model, class_number(model.classes, label), n, sample)
+        return top_terms(model, class_number(model.classes, label), max(n, 0), sample)
 
     @property
     def classes_(self) -> Array:
         return self._fitted().classes
 
     @property
-    def held_out_(self) -> dict[str, float]:
+    def held_out_(self) -> dict[str, Any]:
         _, correct, macro, micro = self._fitted().record
-        accuracy = float(correct.mean()) if len(correct) else 0.0
+        if not len(correct):
+            return {"rows": 0, "accuracy": None, "macro_f1": None, "micro_f1": None}
+        accuracy = float(correct.mean())
         return {"rows": len(correct), "accuracy": accuracy, "macro_f1": macro, "micro_f1": micro}
 
     def _fitted(self) -> Model:

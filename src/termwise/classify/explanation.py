@@ -45,12 +45,14 @@ def _words_by_position(text: str, words: list[str]) -> list[str | None]:
 
 def _owners(gram: str, text: str, owners: list[str | None]) -> list[str]:
     """Return the words that the first few occurrences of a character n-gram lie in."""
+    if gram == " ":  # It counts the words.
+        return list(dict.fromkeys(filter(None, owners))) or [text.strip()]
     found: list[str] = []
     at = text.find(gram)
     while at >= 0 and len(found) < _MOST_OWNERS:
         found += dict.fromkeys(filter(None, owners[at : at + len(gram)]))
         at = text.find(gram, at + 1) if found else -1
-    return found or [gram.strip() or "(space)"]
+    return found or [gram.strip()]
 
 
 class _Attribution:
@@ -103,7 +105,10 @@ def explanations(
     weights, features, classes = model.weights(), model.features(texts), model.classes.tolist()
     scores, attribution = model.scorer(features), _Attribution(model, texts, features)
     for row, ranking in enumerate(np.argsort(-scores, axis=1, kind="stable")):
-        label = ranking[0] if labels is None else labels[row]
+        allowed = (
+            ranking if rivals is None or len(ranking) == 1 else ranking[ranking != rivals[row]]
+        )
+        label = allowed[0] if labels is None else labels[row]
         others = ranking[ranking != label]
         rival = (
             rivals[row]

@@ -87,13 +87,18 @@ def _fit_users_learner(shards: Shards, learner: Any) -> Scorer:
     features, labels = shards.only.features.astype(np.float64), shards.only.labels
     if labels.several:
         fitted = OneVsRestClassifier(learner).fit(features, labels.flags())
-        return Opaque(fitted, len(labels.classes))
-    opaque = Opaque(clone(learner).fit(features, labels.membership.indices), len(labels.classes))
-    coef = getattr(opaque.estimator, "coef_", None)
-    if coef is None or len(opaque.estimator.classes_) < len(labels.classes):
+        opaque, parts = Opaque(fitted, np.arange(len(labels.classes))), fitted.estimators_
+    else:
+        fitted = clone(learner).fit(features, labels.classes[labels.membership.indices])
+        opaque, parts = Opaque(fitted, labels.classes), [fitted]
+    if not all(hasattr(part, "coef_") for part in parts):
         return opaque
-    coef = coef.toarray() if sparse.issparse(coef) else np.atleast_2d(coef)
-    table = np.vstack([coef.T, np.broadcast_to(opaque.estimator.intercept_, len(coef))])
+    coef = np.vstack(
+        [own.toarray() if sparse.issparse(own := part.coef_) else own for part in parts]
+    )
+    table = np.vstack(
+        [coef.T, np.broadcast_to(np.hstack([part.intercept_ for part in parts]), len(coef))]
+    )
     linear = Linear(np.ascontiguousarray(np.hstack([-table, table]) if len(coef) == 1 else table))
     ours, theirs = linear(features[:50]), opaque(features[:50])
     return linear if ours.shape == theirs.shape and np.allclose(ours, theirs) else opaque

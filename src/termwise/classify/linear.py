@@ -58,14 +58,14 @@ class Linear(NamedTuple):
 
 
 class Opaque(NamedTuple):
-    """A user's scikit-learn classifier, which was fitted on class numbers."""
+    """A user's scikit-learn classifier, which may have met only some of the classes."""
 
     estimator: Any
-    n_classes: int
+    classes: Array
 
     def __call__(self, features: Matrix) -> Floats:
         if not features.shape[0]:
-            return np.zeros((0, self.n_classes))
+            return np.zeros((0, len(self.classes)))
         features = features.astype(np.float64)
         if hasattr(self.estimator, "decision_function"):
             known = self.estimator.decision_function(features)
@@ -74,8 +74,8 @@ class Opaque(NamedTuple):
             known = np.log(self.estimator.predict_proba(features) + 1e-3)
         else:
             known = 1.0 * (self.estimator.predict(features)[:, None] == self.estimator.classes_)
-        scores = known.min(axis=1, keepdims=True).repeat(self.n_classes, axis=1) - 1
-        scores[:, self.estimator.classes_] = known
+        scores = known.min(axis=1, keepdims=True).repeat(len(self.classes), axis=1) - 1
+        scores[:, self.classes.searchsorted(self.estimator.classes_)] = known
         return scores
 
 

@@ -17,6 +17,7 @@ from termwise.weighting.weights import Weighting
 
 class Model(NamedTuple):
     classes: Array
+    as_flags: bool
     names: tuple[str, ...] | None
     n_columns: int
     views: tuple[View, ...]
@@ -53,6 +54,7 @@ class Model(NamedTuple):
         is_mirrored = weights.shape[1] == 2 and np.array_equal(weights[:, 0], -weights[:, 1])
         return {
             "classes": self.classes.tolist(),
+            "as_flags": self.as_flags,
             "names": self.names,
             "n_columns": self.n_columns,
             "views": [view.saved() for view in self.views],
@@ -84,9 +86,10 @@ class Model(NamedTuple):
             key: None if value is None else float(value)
             for key, value in state["calibration"].items()
         }
-        require(None not in (line["slope"], line["offset"]), "the calibration")
+        require(None not in (line["slope"], line["power"], line["offset"]), "the calibration")
         return cls(
             classes,
+            bool(state["as_flags"]),
             names,
             n_columns,
             views,

@@ -47,7 +47,12 @@ def _with_classes(trained: Trained, classes: Array) -> Trained:
         learned = learned._replace(scorer=Linear(weights))
     if (sums := learned.sums) is not None:
         sums = replace(sums, by_class=spread @ sums.by_class, class_rows=spread @ sums.class_rows)
-    held = HeldOut.empty(learned.n_components, len(classes))
+    scores, truth = trained.held.scores, trained.held.truth
+    held = HeldOut(
+        scores.min(axis=2, keepdims=True).repeat(len(classes), axis=2),
+        np.zeros((len(truth), len(classes)), bool),
+    )
+    held.scores[:, :, place], held.truth[:, place] = scores, truth
     return trained._replace(learned=learned._replace(sums=sums), held=held)
 
 

@@ -123,12 +123,13 @@ class Choices(NamedTuple):
         return int(_given(self.model.min_df, 1 + prunes))
 
     def views(self) -> list[View]:
-        columns = np.flatnonzero(self.profile.characters).tolist()
+        """A column without text gets none, unless later batches may bring it some."""
+        columns = np.flatnonzero(self.profile.characters + self.is_stream).tolist()
         return [view for column in columns for view in self._views_of(column, 1 / len(columns))]
 
     def _views_of(self, column: int, share: float) -> list[View]:
         model = self.model
-        syllables = self.profile.syllables[column] / self.profile.sampled[column]
+        syllables = self.profile.syllables[column] / max(self.profile.sampled[column], 1)
         phrases = self._wants_phrases and syllables < 0.1
         longest = 1 if syllables > 0.5 else 3 if phrases and not self.n_features else 2
         # Whoever sets the n-grams or a stop list means words, and only words.

@@ -99,8 +99,6 @@ def read_like(X: Any, names: Sequence[str] | None, n_columns: int) -> Texts:
             )
     texts = Texts.of(X)
     if len(texts.columns) != n_columns:
-        wanted = (
-            f"a frame with the columns {list(names)}" if names else f"{n_columns} text column(s)"
-        )
-        raise ValueError(f"The model needs {wanted}, but got {len(texts.columns)} column(s).")
+        wanted = f"a text for each of {list(names)}" if names else f"{n_columns} text column(s)"
+        raise ValueError(f"The model needs {wanted}, but got {len(texts.columns)}.")
     return texts

@@ -56,6 +56,7 @@ class Survey:
     profile: Profile
     classes: Array
     several: bool
+    as_flags: bool
     names: tuple[str, ...] | None
     fingerprints: Keys
 
@@ -63,7 +64,14 @@ class Survey:
     def of(cls, examples: Examples) -> "Survey":
         texts, labels = examples.texts, examples.labels
         fingerprints = joined_fingerprints(examples.fingerprints)
-        return cls(Profile.of(texts), labels.classes, labels.several, texts.names, fingerprints)
+        return cls(
+            Profile.of(texts),
+            labels.classes,
+            labels.several,
+            labels.as_flags,
+            texts.names,
+            fingerprints,
+        )
 
     def checked(self) -> "Survey":
         check_classes(self.classes, self.profile.n_rows, self.several)
@@ -74,6 +82,7 @@ class Survey:
             self.profile + other.profile,
             class_array([*self.classes, *other.classes]),
             self.several or other.several,
+            self.as_flags or other.as_flags,
             self.names,
             joined_fingerprints(self.fingerprints, other.fingerprints),
         )
@@ -150,6 +159,7 @@ def train(examples: Shards, survey: Survey, choices: Choices) -> Trained:
     scorer, calibration, record = tune(held, learned, settings, several)
     model = Model(
         survey.classes,
+        survey.as_flags,
         survey.names,
         len(survey.profile.characters),
         views,

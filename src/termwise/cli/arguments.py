@@ -177,7 +177,9 @@ def build_parser() -> argparse.ArgumentParser:
     _classifier(parser, several=True)
 
     parser = command("audit", "list rows whose label is probably wrong, and conflicting labels")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write all suspects as a table")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="write suspects and conflicts as a table"
+    )
     parser.add_argument(
         "--top", type=count, metavar="N", help="how many (default: 20 shown, or all)"
     )
@@ -208,7 +210,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     parser = command("vectorize", "write the matrix and its feature names, for other tools")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help=".npz or .svm")
-    parser.add_argument("--scheme", default="tfidf", metavar="NAME", help=f"counts, or {_SCHEME}")
+    parser.add_argument("--scheme", metavar="NAME", help=f"counts, or {_SCHEME} (default: tfidf)")
     parser.add_argument("--save", metavar="FILE", help="save the fitted vectorizer")
     parser.add_argument("--use", metavar="FILE", help="use a saved one, to get the same columns")
     _data(parser)

@@ -1,5 +1,6 @@
 """Each command: from its options to a call, and from the result to the screen."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict, fields, replace
 from typing import Any
@@ -11,8 +12,9 @@ from termwise import workflows
 from termwise.cli import printing
 from termwise.tables import InputError, Source, check_output, open_writer, replacing
 from termwise.tables.writer import JSON_STREAM
+from termwise.workflows.analysing import for_review
 from termwise.workflows.reading import source_for
-from termwise.workflows.vectorizing import names_path
+from termwise.workflows.vectorizing import load_vectorizer, names_path
 
 
 def _given(options: Namespace, names: Any) -> dict[str, Any]:
@@ -32,9 +34,16 @@ def _check_outputs(options: Namespace, *outputs: Any) -> None:
     """Refuse, before any long work, an output that cannot be written or is one of the inputs."""
     others = _given(options, ["model", "use"]).values()
     inputs = [*options.data, *others, *(getattr(options, "test", None) or ())]
-    for output in outputs:
-        if output not in (None, "-"):
-            check_output(output, inputs)
+    paths = [output for output in outputs if output is not None]
+    for path in paths:
+        check_output(path, inputs)
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise InputError("Two outputs would go to one file: give each a name of its own.")
+
+
+def _file(output: str | None) -> str | None:
+    """Return the file that rows go to, or None for standard output."""
+    return None if output == "-" else output
 
 
 def _write_page(path: str, page: str) -> None:
@@ -64,9 +73,9 @@ def train(options: Namespace) -> None:
 
 
 def predict(options: Namespace) -> None:
-    _check_outputs(options, options.output)
+    _check_outputs(options, _file(options.output))
     extras = workflows.Extras(options.top, options.reasons, options.precision)
-    to_screen = options.output in (None, "-")
+    to_screen = not _file(options.output)
     output = JSON_STREAM if to_screen and options.json else options.output
     rows = workflows.predict(
         *_model_and_source(options), output, extras, scheduler=options.scheduler
@@ -107,12 +116,12 @@ def compare(options: Namespace) -> None:
 
 
 def audit(options: Namespace) -> None:
-    _check_outputs(options, options.output)
+    _check_outputs(options, _file(options.output))
     model = _configured(termwise.TextClassifier(), options)
     suspects, conflicts = workflows.audit(_source(options), model=model, n_folds=options.n_folds)
-    if options.output:
+    if _file(options.output) or (options.output and not options.json):
         with open_writer(options.output) as writer:
-            writer.write(suspects[: options.top])
+            writer.write(for_review(suspects[: options.top], conflicts))
     if options.json:
         printing.as_json(
             {"suspects": suspects[: options.top].to_pylist(), "conflicts": conflicts.to_pylist()}
@@ -151,11 +160,11 @@ def vectorize(options: Namespace) -> None:
     _check_outputs(options, options.output, names_path(options.output), options.save)
     estimator = _configured(termwise.CountVectorizer(), options)
     if options.use:
-        estimator = termwise.load(options.use)
-        if not hasattr(estimator, "get_feature_names_out"):
-            raise InputError(f"{options.use} holds no vectorizer: make one with vectorize --save.")
+        if options.scheme or estimator.get_params() != termwise.CountVectorizer().get_params():
+            raise InputError("--use takes its terms and scheme from the file: drop those options.")
+        estimator = load_vectorizer(options.use)
     elif options.scheme != "counts":
-        estimator = make_pipeline(estimator, termwise.TermWeighter(options.scheme))
+        estimator = make_pipeline(estimator, termwise.TermWeighter(options.scheme or "tfidf"))
     rows, features = workflows.vectorize(
         estimator, _source(options), options.output, not options.use
     ).shape

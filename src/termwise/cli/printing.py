@@ -133,8 +133,9 @@ def audit(suspects: pa.Table, conflicts: pa.Table, limit: int) -> None:
         _places(suspects, limit, "label", "suggested", "confidence"),
     )
     if len(conflicts):
+        shown = sum(number <= limit for number in conflicts["conflict"].to_pylist()[: 10 * limit])
         title = f"{len(conflicts):,} rows share their text with a row that has another label:"
-        _table("Row|>Conflict|Label|Text", _places(conflicts, limit, "conflict", "label"), title)
+        _table("Row|>Conflict|Label|Text", _places(conflicts, shown, "conflict", "label"), title)
 
 
 def terms(rows: Sequence[TermRow], scheme: str) -> None:

@@ -35,7 +35,7 @@ def _fill_cells(
                 state[term, 1] += state[term, 0] != label + 1
                 state[term, 0] = label + 1
                 if classes.size:
-                    cell, size = np.uint64(state[term, 1] - 1), abs(float(data[at]))
+                    cell, size = np.uint64(state[term, 1] - 1), abs(np.float64(data[at]))
                     classes[cell] = label
                     sums[cell, 0] += 1
                     sums[cell, 1] += size

@@ -1,7 +1,7 @@
 """Estimators as a JSON tree and a set of arrays, and back. Decoding builds only listed types."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ class Encoder:
             return value
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._encode_array(value)
-        if isinstance(value, list | np.ndarray | range | type({}.keys())):
+        if isinstance(value, list | range | KeysView) or hasattr(value, "tolist"):
             return [self.encode(item, name) for item in value]
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value), name)}

@@ -18,6 +18,8 @@ Inputs = Sequence[Location] | Location
 def check_output(path: Location, inputs: Inputs = ()) -> None:
     """Refuse a path that cannot be written, or that would overwrite one of the inputs."""
     target = Path(os.path.realpath(path))
+    if os.fspath(path) == STANDARD_STREAM:
+        raise InputError("This cannot go to standard output: name a file to write.")
     if os.path.isdir(target) or os.fspath(path).endswith(os.sep):
         raise InputError(f"{path} is a folder: name a file to write.")
     if not os.path.isdir(target.parent):
@@ -28,6 +30,9 @@ def check_output(path: Location, inputs: Inputs = ()) -> None:
         existing = os.stat(path)
         if any(os.path.samestat(existing, status) for status in _statuses(inputs)):
             raise InputError(f"{path} is an input, and would be overwritten: name another output.")
+    folders = (Path(os.path.realpath(own)) for own in as_paths(inputs) if os.path.isdir(own))
+    if any(folder in target.parent.parents for folder in folders):
+        raise InputError(f"{path} would be read as a text of its folder's class: name another.")
     if not os.access(target.parent, os.W_OK | os.X_OK):
         raise InputError(f"{path} cannot be written, as its folder is read-only: name another.")
 

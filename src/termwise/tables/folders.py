@@ -12,6 +12,7 @@ from termwise.tables.errors import InputError
 from termwise.tables.source import EXTENSIONS, Source, extension
 from termwise.tables.streams import open_bytes, read_lines, unreadable
 
+RESULTS = (".termwise", ".html", ".npz", ".svm")
 SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -27,10 +28,11 @@ def _texts(folder: Path, source: Source) -> Iterator[tuple[int, tuple[str, str |
     found = False
     for path in files_in(folder):
         parts = path.relative_to(folder).parts
-        if EXTENSIONS.get(extension(path)):
-            if len(parts) == 1 and any(entry.is_dir() for entry in _entries(folder)):
-                # Beside the classes' folders, a table is an index or an earlier result.
-                continue
+        is_table = extension(path) in EXTENSIONS
+        is_result = len(parts) == 1 and (is_table or extension(path) in RESULTS)
+        if is_result and any(entry.is_dir() for entry in _entries(folder)):
+            continue  # Beside the classes' folders, such a file is an index or an earlier result.
+        if is_table:
             raise InputError(
                 f"{path} is a table, but each file in a folder is read as one text. "
                 f"Name the tables themselves, as in {path.parent / ('*' + path.suffix)}."

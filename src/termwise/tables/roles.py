@@ -10,6 +10,7 @@ from termwise.tables.batches import Batch
 from termwise.tables.cells import TEXT, text_column, to_text, values_of
 from termwise.tables.errors import InputError, listing
 from termwise.tables.header import Wanted
+from termwise.tables.write_text import defused
 
 Labels = list[str] | list[list[str]]
 
@@ -76,5 +77,8 @@ def _split(cell: Any, separator: str | None) -> list[str]:
 
 
 def _tidy(label: str) -> str:
-    """Labels that look the same on screen are one class."""
-    return unicodedata.normalize("NFC", label.strip())
+    """Labels that look the same on screen are one class, and so is one that our CSV has defused."""
+    label = label.strip()
+    if label.startswith("'") and defused(label[1:]) == label:
+        label = label[1:]
+    return unicodedata.normalize("NFC", label)

@@ -49,7 +49,7 @@ def read_rows(source: Source, with_labels: bool = False) -> Iterator[Rows]:
     """Yield every data row, in order, under the columns of all the files.
 
     Input that has a header and no rows gives one empty batch. `with_labels` adds labels, which are
-    empty wherever a row, or its whole file, has none.
+    empty where a row has none or its file lacks the usual column.
     """
     wanted = wanted_columns(source, labelled=False)
     columns = _Columns()
@@ -61,8 +61,10 @@ def read_rows(source: Source, with_labels: bool = False) -> Iterator[Rows]:
             columns.look_ahead(source, wanted)
         rows = replace(rows, table=columns.align(batch.table))
         if with_labels:
-            label = pick(name, batch, Wanted(source.label, "--label"))
-            rows = replace(rows, labels=labels_of(label, source.label_sep))
+            label = Wanted(source.label, "--label")
+            if source.label != Source.label and not label.among(batch.table.column_names):
+                raise label.missing(name, batch.table.column_names)
+            rows = replace(rows, labels=labels_of(pick(name, batch, label), source.label_sep))
         if len(rows):
             any_rows = True
             yield rows
@@ -80,6 +82,7 @@ def read_labelled(source: Source) -> Iterator[Rows]:
     for name, batch in _batches(source, wanted):
         rows = _rows(name, batch, text)
         labels = labels_of(pick(name, batch, label), source.label_sep)
+        _forget_repeated_headers(labels, rows.texts, label)
         groups = None
         if group:
             # Rows that name no group have nothing in common, so each is its own.
@@ -150,6 +153,14 @@ def _rows(name: str, batch: Batch, text: Sequence[Wanted]) -> Rows:
     numbers = np.asarray(batch.numbers, dtype=np.int64)
     files = batch.files or [name] * len(numbers)
     return Rows(batch.table, texts, None, None, files, numbers, origins=(name,))
+
+
+def _forget_repeated_headers(labels: list[Any], texts: pa.Table, column: Wanted) -> None:
+    """Files that were joined end to end hold their header again, which is no example."""
+    spellings = column.name, column.name.title(), column.name.upper(), [column.name]
+    for row, label in enumerate(labels):
+        if label in spellings and fold(texts[0][row].as_py()) == fold(texts.column_names[0]):
+            labels[row] = label[:0]
 
 
 def _usable(rows: Rows, labels: list[Any]) -> Rows:

@@ -69,6 +69,8 @@ class Source:
                 f'--delimiter "{self.delimiter}" cannot separate fields: '
                 'give one character, such as ";", or "tab".'
             )
+        if self.group is not None and self.group.casefold() == self.label.casefold():
+            raise InputError("--group names the label column, which would hold out whole classes.")
         if self.label_sep == "":
             raise InputError('--label-sep is empty: give what separates labels, such as ";".')
 

@@ -36,7 +36,9 @@ class Pruning(NamedTuple):
             _documents(limit, tally.n_documents) for limit in (self.min_df, self.max_df)
         )
         if most < fewest:
-            raise EmptyVocabularyError("max_df corresponds to < documents than min_df")
+            raise EmptyVocabularyError(
+                f"max_df corresponds to < documents than min_df: {most:g} against {fewest:g}."
+            )
         wanted = documents >= max(1, math.ceil(fewest))
         if most < tally.n_documents:
             wanted &= documents <= math.floor(most)

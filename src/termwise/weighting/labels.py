@@ -32,16 +32,27 @@ def class_array(labels: Iterable[Any]) -> Array:
     return np.array(sorted(distinct))
 
 
+def _flags(y: Any) -> Array | None:
+    """Return y as an array if it is a table of 0 and 1. Lists must repeat a value to count as one."""
+    if sparse.issparse(y):
+        return np.asarray(y.toarray())
+    if isinstance(y, list) and y and isinstance(y[0], list):
+        is_grid = all(isinstance(row, list) and len(row) == len(y[0]) for row in y)
+        if not (is_grid and any(len(set(row)) < len(row) for row in y)):
+            return None
+    elif len(getattr(y, "shape", ())) != 2:
+        return None
+    table = np.asarray(y)
+    is_flags = table.shape[1] > 1 and table.dtype.kind in "biuf" and np.isin(table, (0, 1)).all()
+    return table if is_flags else None
+
+
 def _as_list(y: Any) -> list[Any]:
     if y is None or isinstance(y, str):
         raise ValueError("This requires y to be passed, but the target y is None or one string.")
-    if sparse.issparse(y) or len(getattr(y, "shape", ())) == 2:
-        table = y.toarray() if sparse.issparse(y) else np.asarray(y)
-        if table.shape[1] == 1:
-            return table[:, 0].tolist()
-        if table.dtype.kind in "biuf" and np.isin(table, (0, 1)).all():
-            return [row.nonzero()[0].tolist() for row in table]
-        return table.tolist()
+    if len(getattr(y, "shape", ())) == 2:
+        table = np.asarray(y)
+        return (table[:, 0] if table.shape[1] == 1 else table).tolist()
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(y, method):
             return getattr(y, method)()
@@ -54,11 +65,14 @@ class Labels(NamedTuple):
     """Rows by classes, with a 1 for each label."""
     several: bool
     """Whether the rows came with lists of labels."""
+    as_flags: bool = False
+    """Whether they came as a table of 0 and 1, whose columns are the classes."""
 
     @classmethod
     def of(cls, y: Any, n_rows: int | None = None) -> "Labels":
         """Read labels, lists of labels, or a table of 0 and 1 whose columns are the classes."""
-        rows = _as_list(y)
+        flags = _flags(y)
+        rows = _as_list(y) if flags is None else [row.nonzero()[0] for row in flags]
         if n_rows not in (None, len(rows)):
             raise ValueError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
         several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))
@@ -71,22 +85,19 @@ class Labels(NamedTuple):
             place = next(place for place, label in enumerate(flat) if is_missing(label))
             row = offsets.searchsorted(place, "right") - 1
             raise ValueError(f"The label in row {row} is missing: drop that row, or label it.")
-        is_table = (
-            several and len(getattr(y, "shape", ())) == 2 and distinct <= set(range(y.shape[1]))
-        )
-        classes = class_array(range(y.shape[1]) if is_table else distinct)
+        classes = class_array(distinct if flags is None else range(flags.shape[1]))
         number = {label: place for place, label in enumerate(classes.tolist())}
         columns = np.fromiter(map(number.__getitem__, flat), np.int32, len(flat))
         ones = np.ones(len(flat), np.float32)
         membership = sparse.csr_array((ones, columns, offsets), (len(rows), len(classes)))
-        return cls(classes, membership.sorted_indices(), several)
+        return cls(classes, membership.sorted_indices(), several, flags is not None)
 
     def among(self, classes: Array) -> "Labels":
         """Number the same labels by a sorted array of classes that includes them."""
         old = self.membership
         columns = classes.searchsorted(self.classes).astype(np.int32)[old.indices]
         membership = sparse.csr_array((old.data, columns, old.indptr), (old.shape[0], len(classes)))
-        return Labels(classes, membership, self.several)
+        return self._replace(classes=classes, membership=membership)
 
     def take(self, rows: Array) -> "Labels":
         return self._replace(membership=self.membership[rows])

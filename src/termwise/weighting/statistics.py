@@ -9,8 +9,8 @@ from scipy import sparse
 
 from termwise import limits
 from termwise.engine.arrays import Array, Floats, offsets_of
-from termwise.engine.matrix import Matrix
 from termwise.engine.class_sums import sums_by_class
+from termwise.engine.matrix import Matrix
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.labels import Labels, class_array
 

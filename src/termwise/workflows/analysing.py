@@ -1,6 +1,7 @@
 """Evaluating, comparing, auditing and describing labelled files."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,23 @@ from termwise.workflows.reading import (
 )
 
 
+def _check_label_sep(model: TextClassifier, rows: Rows) -> None:
+    """Refuse a cell that is plainly several of the model's labels, left unsplit."""
+    if not model._fitted().several:
+        return
+    known = set(map(str, model.classes_.tolist()))
+    cells = {cell for cell in rows.labels or () if isinstance(cell, str)}
+    for cell, mark in product(sorted(cells - known), ";,|/ "):
+        if set(map(str.strip, cell.split(mark))) <= known:
+            raise ValueError(f'"{cell}" is several labels in one cell: pass --label-sep "{mark}".')
+
+
 def evaluate(model: TextClassifier, source: Source) -> assess.Evaluation:
     """Score a classifier on labelled files of any size."""
     evaluator = Evaluator(model)
     with naming(source):
         for rows in labelled_batches(source):
+            _check_label_sep(model, rows)
             evaluator.add(texts_for(model, rows), rows.labels)
     return evaluator.result()
 
@@ -65,6 +78,15 @@ def audit(source: Source, **options: Any) -> tuple[pa.Table, pa.Table]:
     sets = [number for number, twins in enumerate(found.conflicts, 1) for _ in twins]
     conflicts = _located(rows, [row for twins in found.conflicts for row in twins], conflict=sets)
     return suspects, conflicts
+
+
+def for_review(suspects: pa.Table, conflicts: pa.Table) -> pa.Table:
+    """Join `audit`'s tables: the suspects, then the other rows in conflict."""
+    rows = {(row["file"], row["row"], row["text"]): row for row in suspects.to_pylist()}
+    for row in conflicts.to_pylist():
+        rows.setdefault((row["file"], row["row"], row["text"]), {}).update(row)
+    names = "file", "row", "label", "suggested", "confidence", "conflict", "text"
+    return pa.table({name: [row.get(name) for row in rows.values()] for name in names})
 
 
 def terms(source: Source, chosen: Sequence[str] = (), **options: Any) -> list[assess.TermRow]:

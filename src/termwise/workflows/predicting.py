@@ -1,5 +1,6 @@
 """Adding predictions to every row of some files."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from termwise.workflows.cluster import map_on_cluster
 from termwise.workflows.reading import log, naming, texts_for
 
 _DECIMALS = 4
+_OURS = re.compile(r"(predicted|confidence)_\d+|reasons|needs_review")
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,12 @@ def _columns(shared: tuple[TextClassifier, Extras], texts: Any) -> pa.Table:
 
 
 def with_new_columns(table: pa.Table, new: pa.Table) -> pa.Table:
-    """Append columns. An input column of the same name is kept, with `input_` before its name."""
-    taken, names = set(map(fold, [*table.column_names, *new.column_names])), []
+    """Append columns. Those of an earlier prediction are kept, with `input_` before their names."""
+    present, names = set(map(fold, table.column_names)), []
+    clashes = present & set(map(fold, new.column_names))
     for name in table.column_names:
-        if fold(name) in map(fold, new.column_names):
-            while fold(name) in taken:
+        if fold(name) in clashes or ("predicted" in clashes and _OURS.fullmatch(name)):
+            while fold(name) in present:
                 name = f"input_{name}"
         names.append(name)
     schema = pa.schema(

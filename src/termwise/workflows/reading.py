@@ -12,6 +12,7 @@ from termwise.models.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, read_all, read_labelled, read_rows
 from termwise.tables.errors import listing
+from termwise.tables.header import fold
 from termwise.tables.rows import no_rows
 from termwise.tables.source import Location, as_paths, display_name
 
@@ -72,9 +73,11 @@ def source_for(model: TextClassifier, source: Source) -> Source:
 
 def texts_for(model: TextClassifier, rows: Rows) -> Texts:
     """Match columns by name if they are the model's, and otherwise by position."""
-    names, given = model._fitted().names, rows.texts.column_names
-    by_name = names is not None and sorted(names) == sorted(given)
-    return model._fitted().read(rows.texts if by_name else Texts.of(rows.texts))
+    names, texts = model._fitted().names or (), rows.texts
+    given = {fold(name): name for name in texts.column_names}
+    if sorted(map(fold, names)) == sorted(given) and len(given) == texts.num_columns:
+        texts = texts.select([given[fold(name)] for name in names])
+    return model._fitted().read(Texts.of(texts))
 
 
 def joined_texts(rows: Rows) -> list[str]:

@@ -82,6 +82,8 @@ def train(
         check_output(output, source.paths)
     if scheduler and (stream or source.group):
         raise InputError("--scheduler goes with neither --stream nor --group: drop one of them.")
+    if stream and model.max_features not in ("auto", None):
+        raise InputError("--stream hashes its terms, so --max-features would do nothing: drop it.")
     with naming(source):
         if scheduler:
             model = fit_on_cluster(model, source, scheduler)

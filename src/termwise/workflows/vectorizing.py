@@ -10,9 +10,11 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.pipeline import Pipeline
 
 from termwise.engine.matrix import Matrix
+from termwise.models.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Source, check_output, read_all, read_rows, replacing
 from termwise.tables.source import Location
+from termwise.vectorizers.count import CountVectorizer
 from termwise.weighting.labels import Labels
 from termwise.weighting.weighter import TermWeighter
 from termwise.workflows.reading import joined_texts, name_of, naming
@@ -25,11 +27,20 @@ def names_path(output: Location) -> Path:
     return Path(output).with_suffix(".features.json")
 
 
+def _steps(estimator: Any) -> list[Any]:
+    return [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
+
+
+def load_vectorizer(path: Location) -> Any:
+    estimator = load(path)
+    if not isinstance(_steps(estimator)[0], CountVectorizer) or not hasattr(estimator, "transform"):
+        raise InputError(f"{path} holds no vectorizer with terms: make one with vectorize --save.")
+    return estimator
+
+
 def _needs_labels(estimator: Any) -> bool:
-    steps = (
-        [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
-    )
-    return any(isinstance(s, TermWeighter) and s._method().definition.uses_labels for s in steps)
+    weighters = (step for step in _steps(estimator) if isinstance(step, TermWeighter))
+    return any(weighter._method().definition.uses_labels for weighter in weighters)
 
 
 def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
