@@ -50,7 +50,7 @@ class Encoder:
             return value
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._encode_array(value)
-        if isinstance(value, list | range | KeysView) or hasattr(value, "tolist"):
+        if isinstance(value, list | range | KeysView) or hasattr(type(value), "tolist"):
             return [self.encode(item, name) for item in value]
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value), name)}
