@@ -2,7 +2,7 @@
 
 python -m benchmarks.scaling CORPORA [--only NAME]
 
-It needs about 5 GB of temporary disk space.
+It needs about 5 GB of temporary disk space, and 8 GB of memory.
 """
 
 import json
@@ -74,8 +74,8 @@ def streams(folder):
         for name, batches in [
             ("imdb × 6, sorted by class", repeated(folder, 6)),
             ("imdb × 60, sorted by class", repeated(folder, 60)),
-            ("Every word new", growing(8)),
-            ("Every word new", growing(40)),
+            ("Every word new", growing(22)),
+            ("Every word new", growing(110)),
         ]:
             size = write(data, batches)
             took, peak, _ = run(COMMAND, "train", data, "--stream", "-o", model)
@@ -135,9 +135,12 @@ def cluster(folder):
 
 def past_32_bits(folder):
     documents, words = 2200, 1_000_000
-    fitted = termwise.CountVectorizer().fit("ha " * words for _ in range(documents))
-    assert fitted.term_counts_.tolist() == [documents * words] and documents * words > 2**31
-    print(f"\nOne term counted {fitted.term_counts_[0]:,} times, which is right.")
+    column = pa.array(["ha " * words] * (documents - 1) + ["the end"], pa.large_string())
+    vectorizer = termwise.CountVectorizer()
+    counts = vectorizer.fit_transform(column)
+    assert vectorizer.term_counts_.tolist() == [1, (documents - 1) * words, 1]
+    assert counts[-1].toarray().tolist() == [[1, 0, 1]]
+    print(f"\nRight: a count of {vectorizer.term_counts_[1]:,}, in one buffer of {column.nbytes:,} bytes.")
 
 
 if __name__ == "__main__":

@@ -115,8 +115,8 @@ def test_predict_keeps_every_row_and_column(run):
             "out.xlsx",
             lambda path: [
                 row[2]
-                for row in CalamineWorkbook.from_path(path, load_merged_cells=False)
-                .get_sheet_by_index(0)
+                for row in CalamineWorkbook.from_path(path)
+                .get_sheet_by_index(0, load_merged_cells=False)
                 .to_python()[1:]
             ],
         ),

@@ -26,7 +26,13 @@ class Kernel:
         from termwise.engine.cache import attach_cache
 
         import_module(bits.__name__)  # Numba must know the intrinsics before it types a kernel.
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **self.options}
+        options = {
+            "nogil": True,
+            "error_model": "numpy",
+            "no_cfunc_wrapper": True,
+            "no_rewrites": True,
+            **self.options,
+        }
         compiled = numba.njit(**options)(self.function)
         if "forceinline" not in self.options:
             attach_cache(compiled)

@@ -77,7 +77,7 @@ class Store:
         if len(ids) < 2**12 or self._total < 2**18:
             return ids.copy()
         if len(ids) > len(self._free):
-            self._free = zeros(max(len(ids), min(2**22 + self._total, 2**24)), np.int32)
+            self._free = zeros(max(len(ids), 2**21), np.int32)
         kept, self._free = self._free[: len(ids)], self._free[len(ids) :]
         kept[:] = ids
         return kept

@@ -1,6 +1,5 @@
 """Joining blocks of rows as one matrix of the wanted type."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,8 @@ from termwise.engine.matrix import Matrix, index_dtype, sorted_csr
 from termwise.engine.rows import Block
 from termwise.engine.scaling import Scaling
 from termwise.engine.threads import thread_map
+
+_PLACED = Block(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0))
 
 
 def check_fits(values: Array, dtype: np.dtype[Any]) -> None:
@@ -38,9 +39,9 @@ class Output(NamedTuple):
 
 
 def stack(
-    blocks: Sequence[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None = -1
+    blocks: list[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None = -1
 ) -> Matrix:
-    """Join sorted blocks as one matrix. Each is converted and scaled while it is in the cache."""
+    """Join sorted blocks as one matrix. Each is converted, scaled while it is in the cache, and freed."""
 
     if output.scaling is not None:
         output.scaling.check(n_columns)
@@ -71,6 +72,7 @@ def stack(
         indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + own.start
         indices[own] = block.ids
         fill(block, data[own])
+        blocks[number] = _PLACED
 
     list(thread_map(place, range(len(blocks)), n_jobs))
     return sorted_csr(data, indices, indptr, n_columns)

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from termwise.tables.errors import InputError
-from termwise.tables.folders import files_in
-from termwise.tables.source import STANDARD_STREAM, Location, as_paths
+from termwise.tables.folders import RESULTS, files_in, is_beside_classes
+from termwise.tables.source import STANDARD_STREAM, Location, as_paths, extension
 
 Inputs = Sequence[Location] | Location
 
@@ -45,7 +45,8 @@ def _statuses(inputs: Inputs) -> Iterator[os.stat_result]:
             continue
         for file in files_in(Path(path)) if os.path.isdir(path) else [Path(path)]:
             with suppress(OSError):
-                yield file.stat()
+                if not (extension(file) in RESULTS and is_beside_classes(file, Path(path))):
+                    yield file.stat()
 
 
 @contextmanager

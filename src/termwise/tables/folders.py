@@ -28,11 +28,9 @@ def _texts(folder: Path, source: Source) -> Iterator[tuple[int, tuple[str, str |
     found = False
     for path in files_in(folder):
         parts = path.relative_to(folder).parts
-        is_table = extension(path) in EXTENSIONS
-        is_result = len(parts) == 1 and (is_table or extension(path) in RESULTS)
-        if is_result and any(entry.is_dir() for entry in _entries(folder)):
-            continue  # Beside the classes' folders, such a file is an index or an earlier result.
-        if is_table:
+        if is_beside_classes(path, folder):
+            continue
+        if extension(path) in EXTENSIONS:
             raise InputError(
                 f"{path} is a table, but each file in a folder is read as one text. "
                 f"Name the tables themselves, as in {path.parent / ('*' + path.suffix)}."
@@ -43,6 +41,12 @@ def _texts(folder: Path, source: Source) -> Iterator[tuple[int, tuple[str, str |
         yield 1, (str(path), parts[0] if len(parts) > 1 else None, text), len(text)
     if not found:
         raise InputError(f"{folder} holds no text files: give it a folder of texts for each class.")
+
+
+def is_beside_classes(path: Path, folder: Path) -> bool:
+    """Say whether a file is an index or an earlier result that lies next to the classes' folders."""
+    is_result = path.parent == folder and extension(path) in (*EXTENSIONS, *RESULTS)
+    return is_result and any(entry.is_dir() for entry in _entries(folder))
 
 
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:

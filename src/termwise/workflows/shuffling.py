@@ -57,7 +57,7 @@ def _gathered(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
 
 def _pieces(buckets: Iterable[Path], size: int, depth: int) -> Iterator[pa.Table]:
     for bucket in buckets:
-        if bucket.stat().st_size <= size // 2:
+        if bucket.stat().st_size <= size // 4:
             yield pa.concat_tables(_read(bucket))
         elif (depth + 1) * _BUCKET_BITS > 64:  # All its rows have one key.
             yield from _read(bucket)
