@@ -1,4 +1,4 @@
-"""The limits on input, all well above real use. `docs/limits.md` lists them."""
+"""The limits on input, all well above real use. `docs/model-file.md` lists them."""
 
 DOCUMENT_CHARACTERS = 2**28
 """The length of one document. Even at four bytes a character, its counts fit in 32 bits."""

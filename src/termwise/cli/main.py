@@ -30,8 +30,7 @@ def _run(arguments: Sequence[str] | None) -> None:
 
     logging.getLogger("termwise").handlers = [_Teller()]
     prints_rows = options.command == "predict" and not options.output and sys.stdout.isatty()
-    if sys.stderr.isatty():
-        jit.on_compile(lambda: _tell("Compiling kernels. This happens only the first time."))
+    jit.on_compile(lambda: _tell("Compiling kernels. This happens only the first time."))
     with warnings.catch_warnings(), showing_progress(sys.stderr.isatty() and not prints_rows):
         warnings.showwarning = lambda message, *_, **__: _tell(message)
         getattr(commands, options.command)(options)
