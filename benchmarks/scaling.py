@@ -140,7 +140,7 @@ def past_32_bits(folder):
     counts = vectorizer.fit_transform(column)
     assert vectorizer.term_counts_.tolist() == [1, (documents - 1) * words, 1]
     assert counts[-1].toarray().tolist() == [[1, 0, 1]]
-    print(f"\nRight: a count of {vectorizer.term_counts_[1]:,}, in one buffer of {column.nbytes:,} bytes.")
+    print(f"\nRight: a count of {vectorizer.term_counts_[1]:,}, in {column.nbytes:,} bytes.")
 
 
 if __name__ == "__main__":

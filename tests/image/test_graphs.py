@@ -46,7 +46,6 @@ def test_a_graph_built_on_threads_equals_sklearn(density):
     assert_same_entries(img_to_graph(image, mask=mask), reference.img_to_graph(image, mask=mask))
 
 
-@pytest.mark.skipif("sparse_interface" not in sklearn.get_config(), reason="an older scikit-learn")
 @pytest.mark.parametrize("interface", ["spmatrix", "sparray"])
 @pytest.mark.parametrize(
     "return_as",

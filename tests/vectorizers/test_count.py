@@ -12,7 +12,14 @@ from scipy import sparse
 from sklearn.feature_extraction import text as sklearn_text
 
 from termwise import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from tests.support import assert_same_features, assert_same_matrix, corpora, ngram_ranges
+from termwise.engine.route import forced_route
+from tests.support import (
+    assert_same_features,
+    assert_same_matrix,
+    corpora,
+    ngram_ranges,
+    random_words,
+)
 
 pytestmark = pytest.mark.usefixtures("route")
 FRUIT = ["pear fig fig", "fig plum", "lime plum fig"]
@@ -160,7 +167,6 @@ def test_files_are_read_while_their_generator_holds_them_open():
     assert_same_matrix(counts, sklearn_text.CountVectorizer().fit_transform(FRUIT))
 
 
-@pytest.mark.skipif("sparse_interface" not in sklearn.get_config(), reason="needs scikit-learn 1.9")
 def test_output_follows_the_sparse_interface():
     with sklearn.config_context(sparse_interface="sparray"):
         counts = CountVectorizer().fit_transform(FRUIT)
@@ -239,3 +245,14 @@ def test_fit_on_an_iterator_holds_neither_texts_nor_matrix(monkeypatch):
 
     peak(10)
     assert peak(1500) < 1.3 * peak(300)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"norm": "l1", "sublinear_tf": True}, {"dtype": np.float32}]
+)
+def test_weights_have_the_same_bits_whichever_route_a_call_takes(options):
+    documents = random_words(np.random.default_rng(2), 100)
+    vectorizer = TfidfVectorizer(**options)
+    weights = vectorizer.fit_transform(documents)
+    with forced_route("plain"):
+        assert weights.data.tobytes() == vectorizer.transform(documents).data.tobytes()

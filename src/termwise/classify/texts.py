@@ -9,7 +9,8 @@ import narwhals as nw
 import numpy as np
 
 from termwise.engine.arrays import Array, Keys
-from termwise.vectorizers.documents import Intake, as_column
+from termwise.vectorizers.containers import as_column
+from termwise.vectorizers.documents import Intake
 
 _WHITESPACE = b" \t\r\n"
 

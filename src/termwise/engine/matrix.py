@@ -18,7 +18,7 @@ _ENTRIES_PER_SLAB = 2**18
 
 def wants_sparse_arrays() -> bool:
     """Say whether `sklearn.set_config(sparse_interface=...)` asks for arrays, not matrices."""
-    return get_config().get("sparse_interface") == "sparray"
+    return get_config()["sparse_interface"] == "sparray"
 
 
 def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from termwise.engine.arrays import Array, Floats
-from termwise.engine.jit import summing_kernel
+from termwise.engine.jit import kernel
 from termwise.engine.matrix import Matrix, row_slabs
 from termwise.engine.route import use_kernels
 from termwise.engine.threads import thread_map
@@ -15,24 +15,21 @@ _POWERS = {None: 0, "l1": 1, "l2": 2}
 _PLAIN_SECONDS_PER_ENTRY = 2e-8
 
 
-@summing_kernel
+@kernel
 def _scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, power: int) -> None:
-    """Multiply by the columns' weights, if there are any; then divide each row by its norm."""
+    """Multiply by the columns' weights, if there are any; then divide each row by its norm.
+
+    Sums run in the row's order, so that both routes give the same bits.
+    """
     for row in range(indptr.size - 1):
         values = data[indptr[row] : indptr[row + 1]]
-        if weights.size:
-            columns = indices[indptr[row] : indptr[row + 1]]
-            for slot in range(values.size):
+        columns, norm = indices[indptr[row] : indptr[row + 1]], 0.0
+        for slot in range(values.size):
+            if weights.size:
                 values[slot] *= weights[np.uint64(columns[slot])]
-        norm = 0.0
-        if power == 1:
-            for slot in range(values.size):
-                norm += abs(values[slot])
-        elif power == 2:
-            for slot in range(values.size):
-                norm += values[slot] * values[slot]
-            norm = np.sqrt(norm)
-        if norm != 0:
+            norm += values[slot] * values[slot] if power == 2 else abs(values[slot])
+        if power and norm:
+            norm = np.sqrt(norm) if power == 2 else norm
             for slot in range(values.size):
                 values[slot] /= norm
 

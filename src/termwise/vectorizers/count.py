@@ -18,8 +18,8 @@ from termwise.engine.stacking import Output, stack
 from termwise.engine.tally import Tally
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.containers import refuse_single_text
 from termwise.vectorizers.dead_terms import warn_of_dead_terms
-from termwise.vectorizers.documents import refuse_single_text
 from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
 from termwise.vectorizers.job import Job
 from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
@@ -173,13 +173,11 @@ class CountVectorizer(TextVectorizer):
         """Return, for each row, the terms whose entry is not zero."""
         terms = self.get_feature_names_out()
         rows = canonical(configured_csr(check_array(X, accept_sparse="csr", ensure_min_samples=0)))
-        found = terms[rows.indices]
-        found = (
-            found.astype(str)
-            if self._vocabulary().is_text and "\0" not in "".join(found)
-            else found
-        )
-        return [found[start:end] for start, end in pairwise(rows.indptr)]
+        found = [terms[rows.indices[start:end]] for start, end in pairwise(rows.indptr)]
+        if not self._vocabulary().is_text:
+            return found
+        # NumPy's own strings would drop a NUL at the end of a term.
+        return [own if "\0" in "".join(own) else own.astype(str) for own in found]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the terms in the order of their columns."""

@@ -1,6 +1,5 @@
-"""Users' documents, in whatever container, as batches of bounded size."""
+"""Documents as batches of bounded size, read once and on the calling thread."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from termwise import limits
 from termwise.engine.memory import Buffer
 from termwise.engine.strings import PADDING, Strings
 from termwise.missing import is_missing
+from termwise.vectorizers.containers import is_arrow
 
 BATCH_SIZE = 2**20
 """Characters in a batch. Threads wait for the GIL between kernels, so batches are not small."""
@@ -82,57 +82,6 @@ def _share(total: int, largest: int) -> int:
     return min(largest, max(_SMALLEST_BATCH, total // 16))
 
 
-def _is_arrow(column: Any) -> bool:
-    arrow = sys.modules.get("pyarrow")
-    return arrow is not None and isinstance(column, arrow.Array | arrow.ChunkedArray)
-
-
-def refuse_single_text(documents: Any) -> None:
-    if isinstance(documents, str | bytes):
-        raise ValueError("Iterable over raw text documents expected, string object received.")
-
-
-def as_column(documents: Any) -> Any:
-    """Return the documents as an Arrow column of text if they are held so, else as an iterable."""
-    if isinstance(documents, list | tuple):
-        return documents
-    refuse_single_text(documents)
-    if isinstance(documents, np.ndarray):
-        return documents.ravel() if documents.shape[1:] == (1,) else documents
-    if not _is_arrow(documents):
-        documents = _column_of_frame(documents)
-    if not _is_arrow(documents):
-        return documents
-    import pyarrow as pa
-
-    if documents.type in (pa.string(), pa.large_string(), pa.string_view()):
-        return pa.chunked_array([documents]) if isinstance(documents, pa.Array) else documents
-    return documents.to_pylist()
-
-
-def _column_of_frame(documents: Any) -> Any:
-    import narwhals as nw
-
-    data = nw.from_native(documents, allow_series=True, pass_through=True)
-    if isinstance(data, nw.LazyFrame):
-        raise ValueError("The documents are a lazy frame: collect it, or see termwise.dask.")
-    if isinstance(data, nw.DataFrame):
-        if len(data.columns) != 1:
-            raise ValueError(
-                f"The documents are a frame with {len(data.columns)} columns, {data.columns}: "
-                "pass the one column that holds the text."
-            )
-        data = data.get_column(data.columns[0])
-    if not isinstance(data, nw.Series):
-        return documents
-    if data.implementation.is_pyarrow():
-        return data.to_native()
-    in_arrow = getattr(data.to_native().dtype, "storage", "") == "pyarrow"
-    if (in_arrow or data.implementation.is_polars()) and data.dtype == nw.String:
-        return data.to_arrow()
-    return data.to_list()
-
-
 def _arrow_offsets(texts: Any) -> Any:
     return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
 
@@ -140,7 +89,7 @@ def _arrow_offsets(texts: Any) -> Any:
 def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iterator[Batch]:
     import pyarrow as pa
 
-    row, batch_size = 0, _share(column.nbytes, batch_size)
+    row, batch_size = 0, _share(column.get_total_buffer_size(), batch_size)
     for chunk in filter(len, column.chunks):
         try:
             chunk = chunk.cast(pa.large_string())
@@ -172,7 +121,7 @@ class Intake(NamedTuple):
 
     def batches(self, column: Any, batch_size: int = BATCH_SIZE) -> Iterator[Batch]:
         """Read a column from `as_column` once, on this thread."""
-        if _is_arrow(column):
+        if is_arrow(column):
             if self.keeps_text:
                 return _arrow_batches(column, self.empty_if_missing, batch_size)
             column = (text for chunk in column.chunks for text in chunk.to_pylist())
@@ -187,12 +136,11 @@ class Intake(NamedTuple):
         row, size, wanted, batch_size = 0, 0, 4, largest
         n_documents = len(documents) if isinstance(documents, Sized) else None
         while helping := list(islice(stream, wanted)):
-            if (
-                self.keeps_text
-                and (more := _length_of_texts(helping, wanted * _SHORT > batch_size)) is None
-            ):
-                helping = list(self._prepared(helping, row))
-            if not self.keeps_text or more is None:
+            more = (
+                _length_of_texts(helping, wanted * _SHORT > batch_size) if self.keeps_text else None
+            )
+            if more is None:
+                helping = list(self._prepared(helping, row)) if self.keeps_text else helping
                 more = sum(map(len, helping)) * (_TOKEN_SIZE if self.gives_lists else 1)
             if more > limits.DOCUMENT_CHARACTERS:
                 _check_length(max(map(len, helping)))

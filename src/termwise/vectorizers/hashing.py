@@ -16,8 +16,8 @@ from termwise.engine.scaling import Scaling
 from termwise.engine.stacking import Output, stack
 from termwise.state import keep_parameters
 from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.containers import refuse_single_text
 from termwise.vectorizers.counters import Hasher, term_hashes
-from termwise.vectorizers.documents import refuse_single_text
 from termwise.vectorizers.job import Job
 from termwise.vectorizers.passes import learn_terms
 from termwise.weighting.tfidf import float_type

@@ -8,7 +8,8 @@ from termwise.analysis.recipe import Recipe
 from termwise.engine.route import PATIENCE_SECONDS, use_kernels
 from termwise.engine.threads import thread_map
 from termwise.progress import tracked
-from termwise.vectorizers.documents import BATCH_SIZE, Batch, Intake, as_column
+from termwise.vectorizers.containers import as_column
+from termwise.vectorizers.documents import BATCH_SIZE, Batch, Intake
 
 Result = TypeVar("Result")
 
