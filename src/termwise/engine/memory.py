@@ -12,14 +12,16 @@ from typing import Any
 import numpy as np
 
 from termwise.engine.arrays import Array, Ids
+from termwise.engine.threads import thread_map
 
 _HUGE_PAGE = 2**21
+_ROWS_A_TASK = 2**17
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """Like `np.zeros`, but on huge pages where Linux offers them and the array is large."""
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
-    if size < _HUGE_PAGE // 4 or not hasattr(mmap, "MADV_HUGEPAGE"):
+    if size < _HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
         return np.zeros(shape, dtype)
     pages = mmap.mmap(-1, size + 2 * _HUGE_PAGE, mmap.MAP_PRIVATE)
     with suppress(OSError):
@@ -40,9 +42,12 @@ def with_room(array: Array, rows: int) -> Array:
     return grown
 
 
-def taken(table: Array, ids: Ids) -> Array:
+def taken(table: Array, ids: Ids, n_jobs: int | None) -> Array:
     """Return `table[ids]` for ids that are known to be in range, as a table."""
-    return table.take(ids, 0, zeros((len(ids), *table.shape[1:]), table.dtype), "clip")
+    out = zeros((len(ids), *table.shape[1:]), table.dtype)
+    parts = (slice(first, first + _ROWS_A_TASK) for first in range(0, len(ids), _ROWS_A_TASK))
+    list(thread_map(lambda part: table.take(ids[part], 0, out[part], "clip"), parts, n_jobs))
+    return out
 
 
 def inverse(ids: Ids, size: int, values: Ids | None = None) -> Ids:
@@ -62,7 +67,8 @@ class Buffer:
     def __call__(self, size: int) -> Array:
         """Return room for this many items. What the call before returned is overwritten."""
         if size > len(self._array):
-            self._array = zeros(size + size // 4, self._array.dtype)
+            allocate = np.empty if size * self._array.itemsize < 2 * _HUGE_PAGE else zeros
+            self._array = allocate(size + size // 4, self._array.dtype)
         return self._array[:size]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from termwise.engine.arrays import Array, Floats
-from termwise.engine.jit import kernel
+from termwise.engine.jit import bits, kernel
 from termwise.engine.matrix import Matrix, row_slabs
 from termwise.engine.route import use_kernels
 from termwise.engine.threads import thread_map
@@ -21,11 +21,13 @@ def _scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, po
 
     Sums run in the row's order, so that both routes give the same bits.
     """
+    last = indptr[-1] - 1
     for row in range(indptr.size - 1):
         values = data[indptr[row] : indptr[row + 1]]
         columns, norm = indices[indptr[row] : indptr[row + 1]], 0.0
         for slot in range(values.size):
             if weights.size:
+                bits.prefetch(weights, indices[np.uint64(min(indptr[row] + slot + 64, last))])
                 values[slot] *= weights[np.uint64(columns[slot])]
             norm += values[slot] * values[slot] if power == 2 else abs(values[slot])
         if power and norm:

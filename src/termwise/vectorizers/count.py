@@ -304,7 +304,7 @@ class CountVectorizer(TextVectorizer):
         if not tally.totals[:, 1].max(initial=0):
             raise EmptyVocabularyError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
         chosen = Pruning(self.min_df, self.max_df, self.max_features, self.binary).choose(tally)
-        self._set_fitted(Fitted.chosen_from(tally, chosen, share_trie=job is not None))
+        self._set_fitted(Fitted.chosen_from(tally, chosen, job is not None, self.n_jobs))
         return chosen
 
     def _set_fitted(self, fitted: Fitted) -> None:

@@ -15,7 +15,7 @@ from termwise.vectorizers.containers import is_arrow
 BATCH_SIZE = 2**20
 """Characters in a batch. Threads wait for the GIL between kernels, so batches are not small."""
 
-_SMALLEST_BATCH = 2**18
+_SMALLEST_BATCH = 2**19
 _MOST_DOCUMENTS = 2**14
 _TOKEN_SIZE = 6
 _FEW = 32

@@ -21,7 +21,9 @@ class Fitted(NamedTuple):
     """Whether no term was pruned or edited, so that more documents can be added exactly."""
 
     @classmethod
-    def chosen_from(cls, tally: Tally, ids: Ids, share_trie: bool) -> "Fitted":
+    def chosen_from(
+        cls, tally: Tally, ids: Ids, share_trie: bool, n_jobs: int | None = -1
+    ) -> "Fitted":
         """Take some of a tally's terms. Its trie is kept only if that keeps no pruned term."""
         index, totals = tally.index, tally.totals
         assert index is not None
@@ -32,7 +34,7 @@ class Fitted(NamedTuple):
             vocabulary = Vocabulary(len(ids), spelled=(index, ids))
         else:
             vocabulary = Vocabulary(len(ids), packed=index.spell(ids))
-        return cls(vocabulary, taken(totals, ids), tally.n_documents, bool(is_complete))
+        return cls(vocabulary, taken(totals, ids, n_jobs), tally.n_documents, bool(is_complete))
 
     def counted(self, attribute: str) -> Counts:
         if self.totals is None:

@@ -17,8 +17,7 @@ from termwise.engine.arrays import Array, Floats, Offsets, row_offsets
 from termwise.engine.route import use_kernels
 from termwise.engine.strings import Strings
 
-_NUMBERS = {bool, int, float, *(np.dtype(code).type for code in "?bhilqBHILQefd")}
-_ITEMS_PER_BATCH = 2**14
+_ITEMS_PER_BATCH = 2**16
 _PLAIN_SECONDS_PER_ITEM = 1e-6
 
 Expand = Callable[[Any, Any], list[tuple[Any, Any]]]
@@ -58,8 +57,11 @@ def repays_kernels(n_items: int) -> bool:
 
 def _floats(values: list[Any]) -> Floats:
     """Convert in one C loop. Raise `struct.error` unless a float holds each value exactly."""
-    if not set(map(type, values)) <= _NUMBERS:  # NumPy's own strings would pass for numbers.
-        raise struct.error
+    try:
+        with np.errstate(all="ignore"):
+            sum(values, 0.0)  # Without this, NumPy's own strings would pass for numbers.
+    except (TypeError, ValueError, OverflowError):
+        raise struct.error from None
     numbers = np.frombuffer(struct.pack(f"{len(values)}d", *values))
     if np.abs(numbers).max(initial=0) >= 2**53:
         raise struct.error

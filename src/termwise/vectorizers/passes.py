@@ -29,7 +29,10 @@ class Learned(NamedTuple):
     def in_columns(self, chosen: Ids, job: Job) -> list[Block]:
         """Make the chosen ids the columns."""
         column_of = inverse(chosen, len(self.tally.totals))
-        maps = [column_of if ids is None else taken(column_of, ids) for ids in self.renumberings]
+        maps = [
+            column_of if ids is None else taken(column_of, ids, job.plan.n_jobs)
+            for ids in self.renumberings
+        ]
 
         def sort(number: int) -> None:
             block, columns = self.blocks[number], maps[self.owners[number]]
