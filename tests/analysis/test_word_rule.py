@@ -122,7 +122,7 @@ def assert_routes_agree(documents, **options):
         },
     ),
 )
-def test_kernels_agree_with_the_plain_rule(token_pattern, segmenter, documents, options):
+def test_kernels_agree_with_the_rule_in_python(token_pattern, segmenter, documents, options):
     documents = [*documents, "red green blue pink grey"]
     assert_routes_agree(documents, token_pattern=token_pattern, segmenter=segmenter, **options)
 

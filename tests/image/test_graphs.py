@@ -10,6 +10,8 @@ from sklearn.feature_extraction import image as reference
 from termwise.image import grid_to_graph, img_to_graph
 from tests.image.strategies import images, sides
 
+pytestmark = pytest.mark.kernels
+
 densities = st.sampled_from([None, 0.0, 0.3, 0.8, 1.0])
 dtypes = st.sampled_from([None, bool, int, np.float32, float])
 

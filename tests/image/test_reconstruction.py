@@ -10,6 +10,8 @@ from sklearn.feature_extraction import image as reference
 from termwise.image import extract_patches_2d, reconstruct_from_patches_2d
 from tests.image.strategies import strides, tiled_images
 
+pytestmark = pytest.mark.kernels
+
 
 @given(tiled_images(dtypes=("f8", "u1", "f2", ">f8")))
 def test_disagreeing_patches_are_averaged_as_in_sklearn(route, case):
