@@ -35,7 +35,8 @@ def polars_counts(texts):
         .len()
         .with_columns(pl.col("text").rank("dense") - 1)
     )
-    return sparse.csr_matrix((cells["len"], (cells["index"], cells["text"])))
+    counts, rows, columns = (cells[name].to_numpy() for name in ("len", "index", "text"))
+    return sparse.csr_matrix((counts, (rows, columns)))
 
 
 def containers(folder):
