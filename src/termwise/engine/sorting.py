@@ -134,9 +134,28 @@ def sorted_rows(
         return Block(block.offsets, block.ids[:size], block.values[:size])
     if len(column_of):
         block = block._replace(ids=column_of[block.ids])
-    n_rows, kept = len(block.offsets) - 1, block.ids >= 0
-    keys = (np.arange(n_rows).repeat(np.diff(block.offsets)) << 32 | block.ids)[kept]
-    keys, entry_of = np.unique(keys, return_inverse=True)
+    keys, entry_of = np.unique(_entry_keys(block.ids, block.offsets), return_inverse=True)
     sums = np.zeros(len(keys), block.values.dtype)
-    np.add.at(sums, entry_of, block.values[kept])
-    return Block(keys.searchsorted(np.arange(n_rows + 1) << 32), keys.astype(np.int32), sums)
+    np.add.at(sums, entry_of, block.values[block.ids >= 0])
+    return _block_of_keys(keys, sums, block.offsets)
+
+
+def counted_rows(ids: Ids, offsets: Offsets) -> Block:
+    """Count each row's ids without kernels, and drop the id -1. Counting needs only a plain sort."""
+    keys = _entry_keys(ids, offsets)
+    keys.sort()
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    counts = np.diff(firsts, append=len(keys)).astype(np.int32)
+    return _block_of_keys(keys[firsts], counts, offsets)
+
+
+def _entry_keys(ids: Ids, offsets: Offsets) -> Array:
+    """Return each entry's row and id as one integer, leaving out the id -1."""
+    row_keys = np.arange(len(offsets) - 1, dtype=np.int64) << 32
+    return (row_keys.repeat(np.diff(offsets)) | ids)[ids >= 0]
+
+
+def _block_of_keys(keys: Array, values: Array, offsets: Offsets) -> Block:
+    """Turn sorted, distinct keys back into as many rows as `offsets` had."""
+    row_keys = np.arange(len(offsets), dtype=np.int64) << 32
+    return Block(keys.searchsorted(row_keys), keys.astype(np.int32), values)

@@ -9,27 +9,17 @@ from sklearn.utils import murmurhash3_32
 
 from termwise.analysis.readers import reader_for
 from termwise.analysis.recipe import Recipe
-from termwise.engine.arrays import Ids, Offsets, row_offsets
+from termwise.engine.arrays import Ids, row_offsets
 from termwise.engine.memory import Buffer, Store, with_room
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
 from termwise.engine.rows import Block, RowCounter
-from termwise.engine.sorting import sorted_rows
+from termwise.engine.sorting import counted_rows, sorted_rows
 from termwise.engine.tally import Tally, TermDict
 from termwise.engine.trie import TermTrie
 from termwise.vectorizers.documents import Batch
 
 _MOST_HASHED_TERMS = 2**20
 _MOST_HASHED_BYTES = 2**24
-
-
-def _count_plainly(ids: Ids, offsets: Offsets) -> Block:
-    """Count each row's ids, leaving out the -1s, by sorting rows and ids as single integers."""
-    row_keys = np.arange(len(offsets), dtype=np.int64) << 32
-    keys = (row_keys[:-1].repeat(np.diff(offsets)) | ids)[ids >= 0]
-    keys.sort()
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    counts, keys = np.diff(firsts, append=len(keys)), keys[firsts]
-    return Block(keys.searchsorted(row_keys), keys.astype(np.int32), counts.astype(np.int32))
 
 
 class Counter:
@@ -58,7 +48,7 @@ class Counter:
             return self._count_rows(*self._reader.read(ready), len(self.index))
         documents = batch.as_list()
         rows = documents if self.recipe is None else list(map(self.recipe, documents))
-        return _count_plainly(self._plain_ids(chain.from_iterable(rows)), row_offsets(rows))
+        return counted_rows(self._plain_ids(chain.from_iterable(rows)), row_offsets(rows))
 
     def _plain_ids(self, terms: Iterator[Any]) -> Ids:
         if isinstance(self.index, Mapping):
