@@ -21,6 +21,11 @@ def cases() -> Iterator[tuple[str, Callable[[ModuleType], Any]]]:
         "extract_patches_2d, 8x8 from 768x1024 colour",
         lambda module: module.extract_patches_2d(colour, (8, 8)),
     )
+    images = generator.random((50, 64, 64, 3))
+    yield (
+        "PatchExtractor, 8x8 from 50 of 64x64 colour",
+        lambda module: module.PatchExtractor(patch_size=(8, 8)).transform(images),
+    )
     yield (
         "reconstruct_from_patches_2d, 8x8 to 768x1024 colour",
         lambda module: module.reconstruct_from_patches_2d(patches, colour.shape),
