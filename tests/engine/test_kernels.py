@@ -12,7 +12,6 @@ from sklearn.utils import murmurhash3_32
 
 from termwise.engine.arrays import offsets_of
 from termwise.engine.matrix import index_dtype
-from termwise.engine.memory import Buffer
 from termwise.engine.murmur import murmur
 from termwise.engine.ordering import string_order
 from termwise.engine.rows import Block, add_totals
@@ -20,7 +19,6 @@ from termwise.engine.sorting import sorted_rows
 from termwise.engine.strings import Strings
 from termwise.engine.table import StringTable
 from termwise.engine.threads import thread_count, thread_map
-from tests.support import texts
 
 pytestmark = pytest.mark.kernels
 BYTE_STRINGS = st.lists(
@@ -28,17 +26,6 @@ BYTE_STRINGS = st.lists(
         b"".join
     )
 )
-
-
-@given(st.lists(texts()))
-def test_every_way_of_packing_gives_utf8(strings):
-    expected = [text.encode("utf-8", "surrogatepass") for text in strings]
-    wide = Strings.of_wide_texts(strings, Buffer(np.uint8))
-    for data, starts, ends in (Strings.of_texts(strings), Strings.of_words(strings), wide):
-        assert [
-            data[start:end].tobytes() for start, end in zip(starts, ends, strict=True)
-        ] == expected
-    assert wide.packed().to_list() == strings
 
 
 @given(BYTE_STRINGS)
@@ -57,6 +44,16 @@ def test_the_table_grows_and_then_only_finds():
 
 @given(BYTE_STRINGS.map(lambda strings: list(dict.fromkeys(strings))))
 def test_strings_sort_as_bytes_do(strings):
+    assert [strings[at] for at in string_order(Strings.of_bytes(strings))] == sorted(strings)
+
+
+@pytest.mark.parametrize("size", [255, 256, 257, 70_000])
+@pytest.mark.parametrize("prefix", [b"", b"same", b"a long shared beginning"])
+def test_many_strings_with_shared_beginnings_sort_as_bytes_do(size, prefix):
+    rng = np.random.default_rng(size)
+    rows = rng.choice(np.frombuffer(b"\0\1a\xff", np.uint8), (3 * size, 20))
+    strings = list({prefix + row[: rng.integers(21)].tobytes(): 0 for row in rows})[:size]
+    assert len(strings) == size
     assert [strings[at] for at in string_order(Strings.of_bytes(strings))] == sorted(strings)
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from termwise.analysis.preprocess import Preprocessor, compose, tidy
-from termwise.engine.memory import Buffer
+from termwise.engine.packing import pack_points
 from termwise.engine.points import PointTable, decode
 from termwise.engine.strings import Strings
 
@@ -44,7 +44,7 @@ class Folder:
         folded = self._table.values(points, lambda new: list(map(self._fold, new)))
         unsettled = np.flatnonzero(folded < 0)
         folded[unsettled] = 0
-        result = Strings.of_points(folded.view(np.uint32), bounds, Buffer(np.uint8))
+        result = pack_points(folded, bounds)
         if not len(unsettled):
             return result
         rest = np.unique(bounds.searchsorted(unsettled, "right") - 1)

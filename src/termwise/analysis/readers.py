@@ -19,6 +19,7 @@ from termwise.engine.arrays import Ids, Offsets, offsets_of, row_offsets
 from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
 from termwise.engine.memo import Memo
 from termwise.engine.memory import Buffer
+from termwise.engine.packing import lengths_of, pack_texts
 from termwise.engine.points import JOINER, MARK, PointTable, decode
 from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
@@ -36,9 +37,7 @@ class Grams(NamedTuple):
 
 
 def _token_rows(documents: list[list[str]]) -> StringRows:
-    return StringRows(
-        Strings.of_words(list(chain.from_iterable(documents))), row_offsets(documents)
-    )
+    return StringRows(pack_texts(list(chain.from_iterable(documents))), row_offsets(documents))
 
 
 class Reader:
@@ -105,7 +104,7 @@ class _WordReader(_TokenReader):
 
     def _resolve_chunks(self, new: Strings) -> IdRows:
         """An ASCII chunk is a word if it is long enough. The others go through the whole rule."""
-        wide = chunks.beyond_ascii(*new)
+        wide = chunks.beyond_ascii(new)
         cut = self._cut(self._fold(new.take(wide))) if len(wide) else None
         words = chunks.as_words(new, self._rule.style.shortest, wide, cut)
         if self.recipe.stop_words or self.recipe.stem_language:
@@ -132,8 +131,8 @@ class _WordReader(_TokenReader):
 
     def _piece_lengths(self, runs: Strings, has_marks: bool) -> Offsets:
         """Measure the dictionary's pieces of some runs, and the line break after each run."""
-        pieces = cut_han(runs.packed(ord("\n")).text() + "\n", self._rule.han_words, has_marks)
-        return np.fromiter(map(len, pieces), np.int64, len(pieces))
+        lines = runs.packed(ord("\n")).text() + "\n"
+        return lengths_of(cut_han(lines, self._rule.han_words, has_marks))
 
 
 class _CharacterReader(Reader):
@@ -152,7 +151,7 @@ class _CharacterReader(Reader):
 
     def _preprocessed(self, texts: Strings) -> Strings:
         """Change the texts that are not ASCII. A kernel has already lowered the others."""
-        wide = chunks.beyond_ascii(*texts)
+        wide = chunks.beyond_ascii(texts)
         if not (len(wide) and self.recipe.preprocess.changes_text):
             return texts
         return texts.replacing(wide, folder_for(self.recipe.preprocess, False)(texts.take(wide)))

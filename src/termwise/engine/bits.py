@@ -17,16 +17,17 @@ BLOCK = 64
 _I8, _I32, _I64, _I128 = (ir.IntType(width) for width in (8, 32, 64, 128))
 
 
-def _pointer(
-    context: Any, builder: Any, signature: Any, arguments: Any, to: Any, size: int, which: int = 0
+def pointer_into(
+    context: Any, builder: Any, signature: Any, arguments: Any, to: Any, size: Any, which: int = 0
 ) -> Any:
     """Point at `size` items of the array that is argument `which`, at the index that follows it."""
     array = context.make_array(signature.args[which])(context, builder, arguments[which])
+    at = arguments[which + 1]
     if context.enable_boundscheck:
-        for edge in (0, size - 1):
-            at = builder.add(arguments[which + 1], _I64(edge))
-            cgutils.do_boundscheck(context, builder, at, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [arguments[which + 1]]), to.as_pointer())
+        reach = _I64(size - 1) if isinstance(size, int) else size
+        for edge in (at, builder.add(at, reach)):
+            cgutils.do_boundscheck(context, builder, edge, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [at]), to.as_pointer())
 
 
 def _spread(builder: Any, vector: Any, value: Any) -> Any:
@@ -34,12 +35,36 @@ def _spread(builder: Any, vector: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector.count)(None))
 
 
+@intrinsic(prefer_literal=True)
+def on_stack(typing: Any, kind: Any, size: Any) -> Any:
+    """Like `np.empty(size, kind)` for a small constant size, gone when the kernel returns."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    array_type = types.Array(kind.instance_type, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, item = context.make_array(array_type)(context, builder), array_type.dtype
+        data = cgutils.alloca_once(builder, context.get_data_type(item), size.literal_value)
+        width = _I64(item.bitwidth // 8)
+        context.populate_array(
+            array,
+            data=data,
+            shape=[_I64(size.literal_value)],
+            strides=[width],
+            itemsize=width,
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return array_type(kind, size), emit
+
+
 @intrinsic
 def load64(typing: Any, data: Any, at: Any) -> Any:
     """Read eight bytes as one little-endian integer."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, arguments, _I64, 8), align=1)
+        return builder.load(pointer_into(context, builder, signature, arguments, _I64, 8), align=1)
 
     return types.uint64(data, types.int64), emit
 
@@ -49,7 +74,9 @@ def store64(typing: Any, data: Any, at: Any, value: Any) -> Any:
     """Write one integer as eight bytes."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _pointer(context, builder, signature, arguments, _I64, 8), 1)
+        builder.store(
+            arguments[2], pointer_into(context, builder, signature, arguments, _I64, 8), 1
+        )
 
     return types.void(data, types.int64, types.uint64), emit
 
@@ -61,7 +88,7 @@ def bytes_between(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole, half = ir.VectorType(_I8, BLOCK), ir.VectorType(_I8, BLOCK // 2)
         halves = builder.bitcast(
-            _pointer(context, builder, signature, arguments, whole, BLOCK), half.as_pointer()
+            pointer_into(context, builder, signature, arguments, whole, BLOCK), half.as_pointer()
         )
         low, width = (
             _spread(builder, half, byte)
@@ -78,6 +105,19 @@ def bytes_between(typing: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
         return mask
 
     return types.uint64(data, types.int64, types.uint8, types.uint8), emit
+
+
+@intrinsic
+def put_four(typing: Any, target: Any, at: Any, base: Any, four: Any) -> Any:
+    """Write `base` plus each of an integer's four bytes to the int64 `target[at:at + 4]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(_I64, 4)
+        steps = builder.zext(builder.bitcast(arguments[3], ir.VectorType(_I8, 4)), vector)
+        sums = builder.add(steps, _spread(builder, vector, arguments[2]))
+        builder.store(sums, pointer_into(context, builder, signature, arguments, vector, 4), 8)
+
+    return types.void(target, types.int64, types.int64, types.uint32), emit
 
 
 @intrinsic
@@ -128,10 +168,36 @@ def copy_ids(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(_I32, 32)
-        ids = builder.load(_pointer(context, builder, signature, arguments, vector, 32, 2), align=4)
-        builder.store(ids, _pointer(context, builder, signature, arguments, vector, 32), 4)
+        ids = builder.load(
+            pointer_into(context, builder, signature, arguments, vector, 32, 2), align=4
+        )
+        builder.store(ids, pointer_into(context, builder, signature, arguments, vector, 32), 4)
 
     return types.void(target, types.int64, source, types.int64), emit
+
+
+@intrinsic
+def count_smaller(typing: Any, target: Any, at: Any, source: Any, start: Any, size: Any) -> Any:
+    """For 16 of the int32 `source` from `start`, count how many of `source[:size]` are smaller.
+
+    The counts go to `target[at:at + 16]`.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(_I32, 16)
+        own = builder.load(
+            pointer_into(context, builder, signature, arguments, vector, 16, 2), align=4
+        )
+        others = context.make_array(signature.args[2])(context, builder, arguments[2]).data
+        counts = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, arguments[4]) as loop:
+            other = _spread(builder, vector, builder.load(builder.gep(others, [loop.index])))
+            smaller = builder.zext(builder.icmp_signed("<", other, own), vector)
+            builder.store(builder.add(builder.load(counts), smaller), counts)
+        out = pointer_into(context, builder, signature, arguments, vector, 16)
+        builder.store(builder.load(counts), out, 4)
+
+    return types.void(target, types.int64, source, types.int64, types.int64), emit
 
 
 @intrinsic

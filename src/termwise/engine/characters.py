@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.engine.arrays import Ids, Offsets
-from termwise.engine.jit import inlined, kernel
+from termwise.engine.jit import allocating_kernel, inlined
 from termwise.engine.points import LINE_BREAK, SPACE
 
 _BLANK = ord(" ")
@@ -14,7 +14,7 @@ def _is_space(kind: int) -> bool:
     return (kind == SPACE) | (kind == LINE_BREAK)
 
 
-@kernel
+@allocating_kernel
 def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets]:
     """Turn each run of two or more whitespace characters into one space."""
     out, bounds = np.empty(points.size, np.int32), np.empty(offsets.size, np.int64)
@@ -32,7 +32,7 @@ def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Of
     return out[:size], bounds
 
 
-@kernel
+@allocating_kernel
 def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets, Offsets]:
     """Put a space on both sides of each word. Return the points, words' offsets and rows' words."""
     most_words = (points.size + offsets.size) // 2
@@ -61,7 +61,7 @@ def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets
     return out[:size], bounds[: words + 1], firsts
 
 
-@kernel
+@allocating_kernel
 def word_grams(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
     """List each word's n-grams, given `grams[n - 1, start]`. A shorter word is listed whole."""
     out, offsets = np.empty(grams.size, np.int32), np.empty(bounds.size, np.int64)

@@ -16,8 +16,15 @@ WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(3)
 """What a chunk is: a run of word bytes; that, or one printable symbol; a run between whitespace."""
 
 _BLOCK = 64
-_AT_ONCE = 14
 _ONE, _NONE = np.uint64(1), np.uint64(0)
+_A, _Z, _SMALL_A, _SMALL_Z, _ZERO, _NINE, _UNDERSCORE = b"AZaz09_"
+
+_SET_BITS = np.argsort(
+    ~np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1, bitorder="little"), kind="stable"
+)
+_PLACES = (np.arange(0, _BLOCK, 8)[:, None, None] + _SET_BITS).astype(np.uint8)
+_FIRST_FOUR, _LAST_FOUR = _PLACES.reshape(-1, 8).view(np.uint32).T.copy()
+"""At `256 * i + byte`: where a mask's bits are set if that is its byte i, four to an integer."""
 
 
 @inlined
@@ -31,10 +38,10 @@ def _classify(data: Bytes, at: int, mode: int) -> tuple[np.uint64, np.uint64]:
     if mode == NON_SPACE:
         return ~(bits.bytes_between(data, at, 9, 13) | bits.bytes_between(data, at, 28, 32)), _NONE
     runs = (
-        bits.bytes_between(data, at, ord("a"), ord("z"))
-        | bits.bytes_between(data, at, ord("A"), ord("Z"))
-        | bits.bytes_between(data, at, ord("0"), ord("9"))
-        | bits.bytes_between(data, at, ord("_"), ord("_"))
+        bits.bytes_between(data, at, _SMALL_A, _SMALL_Z)
+        | bits.bytes_between(data, at, _A, _Z)
+        | bits.bytes_between(data, at, _ZERO, _NINE)
+        | bits.bytes_between(data, at, _UNDERSCORE, _UNDERSCORE)
         | bits.bytes_between(data, at, 0x80, 0xFF)
     )
     return runs, bits.bytes_between(data, at, 33, 126) & ~runs if mode != WORDS else _NONE
@@ -55,22 +62,25 @@ def _holds_any(data: Bytes, start: int, end: int, wanted: Flags) -> bool:
 
 
 @inlined
-def _write_positions(mask: np.uint64, at: int, out: Offsets, size: int) -> int:
-    """Append the positions of the set bits, in fixed helpings: a loop's exit is a costly branch."""
-    total = size + bits.count_bits(mask)
-    while size < total:
-        for extra in range(_AT_ONCE):
-            out[np.uint64(size + extra)] = at + bits.lowest_bit(mask)
-            mask &= mask - _ONE
-        size += _AT_ONCE
-    return total
+def _write_positions(mask: np.uint64, at: int, crowded: bool, out: Offsets, size: int) -> int:
+    """Append the positions of the set bits, a byte at a time from a table, so without a branch.
+
+    Unless they are `crowded`, no two are neighbours, and a byte has at most four.
+    """
+    for part in range(8):
+        byte = mask >> np.uint64(8 * part) & np.uint64(0xFF)
+        bits.put_four(out, size, at, _FIRST_FOUR[np.uint64(256 * part) + byte])
+        if crowded:
+            bits.put_four(out, size + 4, at, _LAST_FOUR[np.uint64(256 * part) + byte])
+        size += bits.count_bits(byte)
+    return size
 
 
 @kernel
 def lower_ascii(data: Bytes) -> None:
     """Lower A to Z in place. LLVM vectorises this loop."""
     for at in range(data.size):
-        data[at] |= np.uint8(np.uint8(data[at] - ord("A")) < 26) << 5
+        data[at] |= np.uint8(np.uint8(data[at] - _A) < 26) << 5
 
 
 @kernel
@@ -86,6 +96,7 @@ def find_chunks(
 ) -> int:
     """Write the chunks' starts and ends, and each document's first chunk. Return how many."""
     offsets[0] = begun = ended = 0
+    crowded = mode == WORDS_AND_SYMBOLS
     for document in range(starts.size):
         start, end = starts[document], ends[document]
         if keep_whole.size and _holds_any(data, start, end, keep_whole):
@@ -98,8 +109,9 @@ def find_chunks(
                 runs &= _first_bits(end - at)
                 singles &= _first_bits(end - at)
                 after_run, after_single = runs << _ONE | last_run, singles << _ONE | last_single
-                begun = _write_positions(runs & ~after_run | singles, at, chunk_starts, begun)
-                ended = _write_positions(after_run & ~runs | after_single, at, chunk_ends, ended)
+                firsts, lasts = runs & ~after_run | singles, after_run & ~runs | after_single
+                begun = _write_positions(firsts, at, crowded, chunk_starts, begun)
+                ended = _write_positions(lasts, at, crowded, chunk_ends, ended)
                 last_run, last_single = runs >> np.uint64(63), singles >> np.uint64(63)
         offsets[document + 1] = begun
     return begun
@@ -117,7 +129,7 @@ class Splitter:
         data, n_documents = documents.data, len(documents.starts)
         if self._lower:
             lower_ascii(data)
-        room = len(data) // (1 if self._mode == WORDS_AND_SYMBOLS else 2) + n_documents + _AT_ONCE
+        room = len(data) // (1 if self._mode == WORDS_AND_SYMBOLS else 2) + n_documents + 8
         starts, ends, offsets = (
             self._starts(room),
             self._ends(room),
@@ -128,16 +140,21 @@ class Splitter:
 
 
 @kernel
-def beyond_ascii(data: Bytes, starts: Offsets, ends: Offsets) -> Offsets:
-    """Return the numbers of the strings that are not ASCII."""
-    found, size = np.empty(starts.size, np.int64), 0
+def _list_wide(data: Bytes, starts: Offsets, ends: Offsets, found: Offsets) -> int:
+    size = 0
     for item in range(starts.size):
         high = _NONE
         for at in range(starts[item], ends[item], _BLOCK):
             high |= bits.bytes_between(data, at, 0x80, 0xFF) & _first_bits(ends[item] - at)
         found[size] = item
         size += high != 0
-    return found[:size]
+    return size
+
+
+def beyond_ascii(strings: Strings) -> Offsets:
+    """Return the numbers of the strings that are not ASCII."""
+    found = np.empty(strings.size, np.int64)
+    return found[: _list_wide(*strings, found)]
 
 
 @kernel

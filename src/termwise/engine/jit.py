@@ -21,22 +21,10 @@ class Kernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        import numba
+        from termwise.engine.compiler import dispatcher_for
 
-        from termwise.engine.cache import attach_cache
-
-        import_module(bits.__name__)  # Numba must know the intrinsics before it types a kernel.
-        options = {
-            "nogil": True,
-            "error_model": "numpy",
-            "no_cfunc_wrapper": True,
-            "no_rewrites": True,
-            **self.options,
-        }
-        compiled = numba.njit(**options)(self.function)
-        if "forceinline" not in self.options:
-            attach_cache(compiled)
-        return compiled
+        options = {"nogil": True, "error_model": "numpy", "_nrt": False, **self.options}
+        return dispatcher_for(self.function, options)
 
     @property
     def _numba_type_(self) -> Any:
@@ -47,8 +35,8 @@ class Kernel:
         return self.dispatcher(*arguments)
 
 
-class _Bits(ModuleType):
-    """Stands for `engine.bits` until a kernel is compiled, since that module needs Numba."""
+class _Intrinsics(ModuleType):
+    """Stands for a module that needs Numba, until a kernel is compiled."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -56,26 +44,36 @@ class _Bits(ModuleType):
         return getattr(import_module(self.__name__), name)
 
 
-bits = _Bits("termwise.engine.bits")
+bits = _Intrinsics("termwise.engine.bits")
+objects = _Intrinsics("termwise.engine.objects")
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
-    """Compile a function of arrays and numbers. It checks no bounds: validate before calling."""
+    """Compile a function of arrays and numbers. It checks no bounds: validate before calling.
+
+    It counts no references, so it compiles and starts sooner, but may not make or return an array.
+    """
     return Kernel(function)
+
+
+def allocating_kernel(function: Callable[..., Any]) -> Kernel:
+    """Compile a kernel that may make and return arrays."""
+    return Kernel(function, _nrt=True)
+
+
+def kernel_with_gil(function: Callable[..., Any]) -> Kernel:
+    """Compile a kernel that keeps the GIL, and so may read Python's objects."""
+    return Kernel(function, nogil=False)
 
 
 def summing_kernel(function: Callable[..., Any]) -> Kernel:
     """Compile a kernel whose floating-point sums may be regrouped, so that they vectorise."""
-    return Kernel(function, fastmath={"reassoc"})
+    return Kernel(function, fastmath={"reassoc"}, _nrt=True)
 
 
 def inlined(function: Callable[..., Any]) -> Kernel:
-    """Compile a helper into the kernels that call it. Python cannot call it.
-
-    It counts no references, which would cost more than its work, so it may neither allocate an
-    array nor return one.
-    """
-    return Kernel(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+    """Compile a helper into the kernels that call it. Python cannot call it."""
+    return Kernel(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def on_compile(announce: Callable[[], None]) -> None:

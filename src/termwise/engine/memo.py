@@ -41,9 +41,10 @@ def _expand(
     for row in range(rows.size - 1):
         for at in range(np.uint64(rows[row]), np.uint64(rows[row + 1])):
             piece = np.uint64(np.uint32(pieces[at]))
-            if only[piece] != _SEVERAL:
-                out[np.uint64(size)] = only[piece]
-                size += only[piece] != _NONE
+            meaning = only[piece]
+            if meaning != _SEVERAL:
+                out[np.uint64(size)] = meaning
+                size += meaning != _NONE
                 continue
             start, end = bounds[piece], bounds[piece + np.uint64(1)]
             spare -= end - start + _WIDE

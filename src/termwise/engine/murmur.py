@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
-from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.jit import allocating_kernel, bits, inlined
 
 
 @inlined
@@ -23,7 +23,7 @@ def _avalanche(state: np.uint32) -> np.uint32:
     return np.uint32(state ^ state >> np.uint32(16))
 
 
-@kernel
+@allocating_kernel
 def murmur(data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
     """Hash each string."""
     hashes = np.empty(starts.size, np.int32)

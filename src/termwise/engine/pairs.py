@@ -64,8 +64,8 @@ def number_pairs(
 
     It works in stages, as `table.intern` does.
     """
-    staged, mask = np.empty((3, STAGE), np.uint64), np.uint64(slots.size - 1)
-    own_keys, hashes, left = staged[0], staged[1], staged[2]
+    own_keys, hashes = bits.on_stack(np.uint64, STAGE), bits.on_stack(np.uint64, STAGE)
+    left, mask = bits.on_stack(np.uint64, STAGE), np.uint64(slots.size - 1)
     for base in range(0, out.size, STAGE):
         stop = base + STAGE
         own_lefts, own_rights, own_out = lefts[base:stop], rights[base:stop], out[base:stop]
@@ -174,6 +174,15 @@ class PairTable:
                 links, bounds, out[first : first + _STRIDE], *self.state, learn
             )
         return out
+
+    def add_roots(self, first: int, last: int) -> Ids:
+        """Give the next ids to the new pairs (ROOT, first) up to (ROOT, last), without slots yet."""
+        ids = np.arange(self.size, self.size + last - first, dtype=np.int32)
+        self._keys = with_room(self._keys, self.size + len(ids) + 2)
+        added = self._keys[self.size + 1 :][: len(ids)].view(np.int32)
+        added[::2], added[1::2] = ROOT, np.arange(first, last, dtype=np.int32)
+        self.size += len(ids)
+        return ids
 
     def merge(self, lefts: Ids, rights: Ids, n_jobs: int | None) -> Ids:
         """Number pairs that differ from each other and from all merged since the table was `ready`.

@@ -37,11 +37,7 @@ class Points(NamedTuple):
 
 
 @kernel
-def _decode(data: Bytes, starts: Offsets, ends: Offsets) -> tuple[Ids, Offsets]:
-    total = 0
-    for item in range(starts.size):
-        total += ends[item] - starts[item]
-    points, offsets = np.empty(total, np.int32), np.empty(starts.size + 1, np.int64)
+def _decode(data: Bytes, starts: Offsets, ends: Offsets, points: Ids, offsets: Offsets) -> None:
     offsets[0] = size = 0
     for item in range(starts.size):
         at, end = starts[item], ends[item]
@@ -50,11 +46,13 @@ def _decode(data: Bytes, starts: Offsets, ends: Offsets) -> tuple[Ids, Offsets]:
             at += length
             size += 1
         offsets[item + 1] = size
-    return points[:size], offsets
 
 
 def decode(strings: Strings) -> Points:
-    return Points(*_decode(*strings))
+    points = np.empty((strings.ends - strings.starts).sum(), np.int32)
+    offsets = np.empty(strings.size + 1, np.int64)
+    _decode(*strings, points, offsets)
+    return Points(points[: offsets[-1]], offsets)
 
 
 _UNSEEN = 2
@@ -62,13 +60,14 @@ _UNSEEN = 2
 
 
 @kernel
-def _look_up(points: Ids, table: Ids) -> tuple[Ids, bool]:
-    values, complete = np.empty(points.size, np.int32), True
+def _look_up(points: Ids, table: Ids, values: Ids) -> bool:
+    """Write each point's value, and return whether all had one."""
+    complete = True
     for at in range(points.size):
         stored = table[np.uint32(points[at])]
         values[at] = stored - _UNSEEN
         complete &= stored != 0
-    return values, complete
+    return complete
 
 
 class PointTable:
@@ -78,9 +77,9 @@ class PointTable:
         self._table = np.zeros(N_POINTS, np.int32)
 
     def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
-        values, complete = _look_up(points, self._table)
-        if complete:
-            return values
-        new = np.unique(points[values == -_UNSEEN])
-        self._table[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)
-        return _look_up(points, self._table)[0]
+        values = np.empty(len(points), np.int32)
+        if not _look_up(points, self._table, values):
+            new = np.unique(points[values == -_UNSEEN])
+            self._table[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)
+            _look_up(points, self._table, values)
+        return values

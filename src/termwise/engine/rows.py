@@ -6,7 +6,7 @@ import numpy as np
 
 from termwise.engine.arrays import Array, Counts, Ids, Offsets
 from termwise.engine.jit import bits, kernel
-from termwise.engine.memory import Buffer, Store, with_room
+from termwise.engine.memory import Buffer, copied, with_room
 
 _IDS_IN_CACHE = 2**17
 
@@ -18,9 +18,9 @@ class Block(NamedTuple):
     ids: Ids
     values: Array
 
-    def kept_in(self, store: Store) -> "Block":
+    def kept(self) -> "Block":
         """Copy a block of counts out of the buffers that it was made in."""
-        return Block(self.offsets, store.keep(self.ids), store.keep(self.values))
+        return Block(self.offsets, copied(self.ids), copied(self.values))
 
 
 @kernel
@@ -29,24 +29,24 @@ def _count(grams: Ids, offsets: Offsets, seen: Ids, bounds: Offsets, ids: Ids, c
 
     `seen[id + 1]` is the running count, zero before and after. Its first entry takes the -1s.
     """
-    bounds[0] = size = 0
+    bounds[0], size = 0, np.uint64(0)
     for row in range(offsets.size - 1):
-        seen[0] = 1
-        for level in range(len(grams)):
-            terms = grams[level, offsets[row] : offsets[row + 1]]
+        seen[0], first = 1, size
+        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for level in range(np.uint64(len(grams))):
             if seen.size > _IDS_IN_CACHE:
-                for at in range(terms.size):
-                    bits.prefetch(seen, terms[at] + 1)
-            for at in range(terms.size):
-                so_far = seen[np.uint32(terms[at] + 1)]
-                seen[np.uint32(terms[at] + 1)] = so_far + 1
-                ids[np.uint64(size)] = terms[at]
-                size += so_far == 0
-        for at in range(np.uint64(bounds[row]), np.uint64(size)):
-            counts[at] = seen[np.uint32(ids[at] + 1)]
-            seen[np.uint32(ids[at] + 1)] = 0
+                for at in range(start, end):
+                    bits.prefetch(seen, grams[level, at] + 1)
+            for at in range(start, end):
+                term = grams[level, at]
+                so_far = seen[np.uint32(term + 1)]
+                seen[np.uint32(term + 1)], ids[size] = so_far + 1, term
+                size += np.uint64(so_far == 0)
+        for at in range(first, size):
+            place = np.uint32(ids[at] + 1)
+            counts[at], seen[place] = seen[place], 0
         bounds[row + 1] = size
-    return size
+    return int(bounds[-1])
 
 
 class RowCounter:
@@ -68,18 +68,19 @@ class RowCounter:
 
 @kernel
 def _add_totals(ids: Ids, counts: Ids, totals: Counts) -> None:
-    flat = totals.reshape(-1)
+    """`totals` is flat: each id's count, then its number of rows."""
     for at in range(ids.size):
-        bits.prefetch(flat, 2 * np.int64(ids[np.uint64(min(at + 32, ids.size - 1))]))
+        if at + 32 < ids.size:
+            bits.prefetch(totals, 2 * ids[np.uint64(at + 32)])
         place = np.uint64(np.uint32(ids[at])) * np.uint64(2)
-        flat[place] += counts[at]
-        flat[place + np.uint64(1)] += 1
+        totals[place] += counts[at]
+        totals[place + np.uint64(1)] += 1
 
 
 def add_totals(block: Block, totals: Counts, compiled: bool) -> None:
     """Add to `totals[id]` the id's count and the number of rows that hold it."""
     if compiled:
-        _add_totals(block.ids, block.values, totals)
+        _add_totals(block.ids, block.values, totals.reshape(-1))
     else:
         np.add.at(totals[:, 0], block.ids, block.values.astype(np.int64))
         np.add.at(totals[:, 1], block.ids, 1)

@@ -10,13 +10,13 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
 from termwise.engine.chunks import find_chunks
-from termwise.engine.jit import kernel
-from termwise.engine.pairs import ROOT, number_pairs
+from termwise.engine.jit import allocating_kernel
+from termwise.engine.pairs import number_pairs
 from termwise.engine.sorting import sort_in_place
 from termwise.engine.table import intern
 
 
-@kernel
+@allocating_kernel
 def count_one(
     data: Bytes,
     length: int,
@@ -26,6 +26,7 @@ def count_one(
     longest: int,
     stop_words: Any,
     units: Any,
+    roots: Ids,
     pairs: Any,
     column_of: Ids,
     n_columns: int,
@@ -46,18 +47,18 @@ def count_one(
     stopped, words, grams = counts[:size], np.empty(size, np.int32), np.empty(size, np.int32)
     intern(data, starts[:size], ends[:size], stopped, zero, *stop_words, learn)
     intern(data, starts[:size], ends[:size], words, zero, *units, learn)
-    kept = 0
+    kept = total = 0
     for at in range(size):
-        words[kept], grams[at] = words[at], ROOT
+        words[kept] = grams[kept] = roots[words[at]] if words[at] >= 0 else -1
         kept += (ends[at] - starts[at] >= shortest_word) & (stopped[at] < 0)
-    found, total = np.empty(kept, np.int32), 0
+    found = np.empty(kept, np.int32)
     for n in range(1, min(longest, kept) + 1):
         width = kept - n + 1
-        number_pairs(grams[:width], words[n - 1 : kept], found[:width], *pairs, learn)
+        if n > 1:
+            number_pairs(grams[:width], words[n - 1 : kept], found[:width], *pairs, learn)
+            grams, found = found, grams
         for at in range(width):
-            grams[at] = ids[total] = found[at]
-            words[at] = found[at] if n == 1 else words[at]
-            counts[total] = 1
-            total += (found[at] >= 0) & (n >= shortest)
+            ids[total], counts[total] = grams[at], 1
+            total += (grams[at] >= 0) & (n >= shortest)
     offsets[1] = total
     return sort_in_place(offsets, ids[:total], counts[:total], column_of, n_columns)

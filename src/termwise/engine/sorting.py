@@ -3,10 +3,11 @@
 import numpy as np
 
 from termwise.engine.arrays import Array, Bytes, Ids, Keys, Offsets
-from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.jit import allocating_kernel, bits, inlined
 from termwise.engine.rows import Block
 
-_FEW = 16
+_FEW = 192
+_LANES = 16
 _MOST_BITS = 2**26
 _ONE, _SIX = np.uint64(1), np.uint64(6)
 _AS_THEY_ARE = np.zeros(0, np.int32)
@@ -42,15 +43,13 @@ def _rank_words(bitset: Keys, touched: Bytes, ranked: Keys, groups: Keys) -> int
 @inlined
 def _place_few(columns: Array, held: Array, kept: int, ids: Ids, values: Array, size: int) -> bool:
     """Write a short row by counting the smaller columns. Give up if a column is repeated."""
-    for spare in range(_FEW):
-        columns[np.uint64(kept + spare)] = 2**32 - 1
-    total = 0
+    places, total = bits.on_stack(np.int32, _FEW), 0
+    for first in range(0, kept, _LANES):
+        bits.count_smaller(places, first, columns, first, kept)
     for entry in range(kept):
-        place = 0
-        for other in range(_FEW):
-            place += columns[other] < columns[entry]
-        ids[np.uint64(size + place)], values[np.uint64(size + place)] = columns[entry], held[entry]
-        total += place
+        place = np.uint64(size + places[entry])
+        ids[place], values[place] = columns[entry], held[entry]
+        total += places[entry]
     if total == kept * (kept - 1) // 2:
         return True
     for entry in range(kept):
@@ -76,25 +75,25 @@ def _place_many(
     before its own. A flag for each word of the bitset lets the empty ones be skipped.
     """
     for entry in range(columns.size):
-        word = columns[entry] >> _SIX
+        word = np.uint32(columns[entry]) >> _SIX
         bitset[word] |= _bit(columns[entry])
         touched[word] = 1
     distinct = _rank_words(bitset, touched, ranked, groups)
     for entry in range(columns.size):
-        word, below = columns[entry] >> _SIX << _ONE, _bit(columns[entry]) - _ONE
+        word, below = np.uint32(columns[entry]) >> _SIX << _ONE, _bit(columns[entry]) - _ONE
         place = np.uint64(size + bits.count_bits(ranked[word] & below)) + ranked[word | _ONE]
         ids[place] = columns[entry]
         values[place] += held[entry]
     return distinct
 
 
-@kernel
+@allocating_kernel
 def sort_in_place(offsets: Offsets, ids: Ids, values: Array, column_of: Ids, n_columns: int) -> int:
     """Do `sorted_rows` in place, and return how many entries are left."""
     longest = 0
     for row in range(offsets.size - 1):
         longest = max(longest, offsets[row + 1] - offsets[row])
-    columns, held = np.empty(longest + _FEW, np.uint32), np.empty(longest + 1, values.dtype)
+    columns, held = np.empty(longest + _LANES, np.int32), np.empty(longest + 1, values.dtype)
     n_words = ((n_columns >> 12) + 1) << 6
     bitset, touched = np.zeros(n_words, np.uint64), np.zeros(n_words, np.uint8)
     ranked, groups = np.empty(2 * n_words, np.uint64), np.empty(n_words // 32 + 2, np.uint64)

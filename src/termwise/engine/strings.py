@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.arrays import Array, Bytes, Ids, Offsets, offsets_of, row_offsets
+from termwise.engine.arrays import Array, Bytes, Ids, Offsets, offsets_of
 from termwise.engine.jit import bits, inlined, kernel
-from termwise.engine.memory import Buffer
 
 PADDING = 64
 """Spare bytes after the last string of a buffer, so that kernels may read whole blocks."""
@@ -37,29 +36,6 @@ def _lay_out(
         out[at[item] + length] = gap
 
 
-@kernel
-def _encode(points: Array, bounds: Offsets, data: Bytes, at: Offsets) -> None:
-    """Write `points[bounds[i]:bounds[i + 1]]` as UTF-8 from `at[i]`, which is found on the way.
-
-    A mask picks between one byte and two, since spaces between words would defeat a branch.
-    """
-    at[0] = size = 0
-    for item in range(bounds.size - 1):
-        for place in range(np.uint64(bounds[item]), np.uint64(bounds[item + 1])):
-            point = int(points[place])
-            tail = 0x80 | point & 63
-            is_wide = (0x7F - point) >> 63
-            form, length = point & ~is_wide | (0xC0 | point >> 6 | tail << 8) & is_wide, 1 - is_wide
-            if point >= 0x800:
-                tail = 0x80 | point >> 6 & 63 | tail << 8
-                form, length = 0xE0 | point >> 12 | tail << 8, 3
-                if point >= 0x10000:
-                    form, length = 0x80F0 | point >> 18 | (point >> 12 & 63) << 8 | tail << 16, 4
-            bits.store64(data, size, form)
-            size += length
-        at[item + 1] = size
-
-
 class Strings(NamedTuple):
     """String i is `data[starts[i]:ends[i]]`. PADDING bytes follow the last one in `data`."""
 
@@ -68,42 +44,21 @@ class Strings(NamedTuple):
     ends: Offsets
 
     @classmethod
-    def of_texts(cls, texts: Sequence[str]) -> "Strings":
-        """Pack long strings. Encoding them one by one keeps the ASCII ones a plain copy."""
-        try:
-            parts = list(map(str.encode, texts))
-        except UnicodeEncodeError:
-            parts = [text.encode("utf-8", "surrogatepass") for text in texts]
-        return cls.of_bytes(parts)
-
-    @classmethod
-    def of_wide_texts(cls, texts: Sequence[str], out: Buffer) -> "Strings":
-        """Pack texts that are mostly not ASCII. Python encodes those slowly, and holds the GIL."""
-        points = np.frombuffer(bytearray("".join(texts), "utf-32-le", "surrogatepass"), np.uint32)
-        return cls.of_points(points, row_offsets(texts), out)
-
-    @classmethod
-    def of_points(cls, points: Array, bounds: Offsets, out: Buffer) -> "Strings":
-        data, at = out(4 * len(points) + PADDING), np.empty_like(bounds)
-        _encode(points, bounds, data, at)
-        return cls(data[: at[-1] + PADDING], at[:-1], at[1:])
-
-    @classmethod
     def of_bytes(cls, parts: list[bytes]) -> "Strings":
         data = np.frombuffer(bytearray(1).join([*parts, _PAD]), np.uint8)
-        if len(parts) == 1:
-            return cls(data, np.zeros(1, np.int64), np.array([len(parts[0])]))
         at = offsets_of(np.fromiter(map(len, parts), np.int64, len(parts)) + 1)
         return cls(data, at[:-1], at[1:] - 1)
 
     @classmethod
     def of_words(cls, words: Sequence[str]) -> "Strings":
-        """Pack short strings, with one call to the encoder unless they hold NUL."""
+        """Pack strings without kernels, with one call to the encoder unless they hold NUL."""
         data = np.frombuffer(
             bytearray("\0".join([*words, _BLANKS]), "utf-8", "surrogatepass"), np.uint8
         )
         ends = (data == 0).nonzero()[0]
-        return cls.ending_at(data, ends) if len(ends) == len(words) else cls.of_texts(words)
+        if len(ends) == len(words):
+            return cls.ending_at(data, ends)
+        return cls.of_bytes([word.encode("utf-8", "surrogatepass") for word in words])
 
     @classmethod
     def ending_at(cls, data: Bytes, ends: Offsets) -> "Strings":
@@ -125,14 +80,6 @@ class Strings(NamedTuple):
         data = np.zeros(at[-1] + PADDING, np.uint8)
         _lay_out(*self, data, at, gap)
         return Strings(data, at[:-1], at[1:] - 1)
-
-    def joined(self, gap: int, others: "Strings") -> "Strings":
-        """Follow each string with the byte `gap` and then its counterpart among `others`."""
-        data = np.concatenate([self.data, others.data])
-        starts = np.column_stack([self.starts, others.starts + len(self.data)]).ravel()
-        ends = np.column_stack([self.ends, others.ends + len(self.data)]).ravel()
-        both = Strings(data, starts, ends).packed(gap)
-        return Strings(both.data, both.starts[::2].copy(), both.ends[1::2].copy())
 
     def text(self) -> str:
         """Decode strings that are packed as one text, with their gaps between them."""

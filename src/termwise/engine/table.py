@@ -90,8 +90,8 @@ def intern(
     Strings go through short loops, a stage at a time: hash; read the home slot; compare its key;
     probe for the few that are left. The first three prefetch for the next, so cache misses overlap.
     """
-    staged, left = np.empty((3, STAGE), np.uint64), np.empty(STAGE, np.uint64)
-    lows, highs, homes = staged[0], staged[1], staged[2]
+    lows, highs = bits.on_stack(np.uint64, STAGE), bits.on_stack(np.uint64, STAGE)
+    homes, left = bits.on_stack(np.uint64, STAGE), bits.on_stack(np.uint64, STAGE)
     seed, other_seed, mask = seeds[0], seeds[1], np.uint64(slots.size - 1)
     for base in range(first, starts.size, STAGE):
         stop = base + STAGE

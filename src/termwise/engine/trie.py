@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
-from termwise.engine.jit import kernel
-from termwise.engine.memory import Buffer, inverse, zeros
+from termwise.engine.jit import allocating_kernel, kernel
+from termwise.engine.memory import Buffer, inverse, with_room, zeros
 from termwise.engine.ordering import string_order, trie_order
 from termwise.engine.pairs import ROOT, PairTable
 from termwise.engine.points import point_at
@@ -20,7 +20,7 @@ from termwise.engine.table import StringTable
 _BLANK = ord(" ")
 
 
-@kernel
+@allocating_kernel
 def _split_units(
     data: Bytes, starts: Offsets, ends: Offsets, spaced: bool
 ) -> tuple[Offsets, Offsets, Offsets]:
@@ -47,7 +47,7 @@ def _split_units(
     return out[0, :size], out[1, :size], offsets
 
 
-@kernel
+@allocating_kernel
 def _measure(terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int) -> Offsets:
     """Return where each term ends when they are spelled in a row, one byte apart."""
     out, at = np.empty(terms.size, np.int64), 0
@@ -62,7 +62,7 @@ def _measure(terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int) -
     return out
 
 
-@kernel
+@allocating_kernel
 def _spell(
     terms: Ids, pairs: Ids, data: Bytes, starts: Offsets, ends: Offsets, gap: int, out: Bytes
 ) -> None:
@@ -101,6 +101,8 @@ class TermTrie:
         self.spaced = spaced
         self.units = StringTable()
         self.pairs = PairTable()
+        self.roots = np.zeros(0, np.int32)
+        """The id of each of `units`."""
 
     def __len__(self) -> int:
         return self.pairs.size
@@ -109,16 +111,23 @@ class TermTrie:
     def text_size(self) -> int:
         return self.units.text_size
 
+    @property
+    def _is_nested(self) -> bool:
+        """Until a term has several units, each id is just the number of its unit."""
+        return len(self) > self.units.size
+
     def ready(self) -> None:
         """Finish what `absorb` put off. Call this before reading without learning."""
         self.pairs.ready()
 
     def unit_ids(self, units: Strings, learn: bool = True) -> Ids:
         """Return the ids of single words or characters."""
+        known = self.units.size
         numbers = self.units.ids(units, learn)
-        roots = np.empty(len(numbers), np.int32)
-        roots.fill(ROOT)
-        return self.pairs.number(roots, numbers, np.empty_like(numbers), learn)
+        if self.units.size > known:
+            self.roots = with_room(self.roots, self.units.size)
+            self.roots[known : self.units.size] = self.pairs.add_roots(known, self.units.size)
+        return self.roots.take(numbers) | numbers >> 31 if self._is_nested else numbers
 
     def gram_ids(self, units: IdRows, longest: int, learn: bool, out: Buffer) -> Ids:
         """Return `grams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
@@ -147,11 +156,12 @@ class TermTrie:
 
     def absorb(self, other: "TermTrie", n_jobs: int | None) -> Ids:
         """Add all of another trie's terms, shortest first; return their ids here."""
-        pairs = other.pairs.halves
-        units = np.flatnonzero(pairs[:, 0] == ROOT).astype(np.int32)
-        known = inverse(units, len(pairs), self.unit_ids(other.units.strings()))
+        pairs, ids = other.pairs.halves, self.unit_ids(other.units.strings())
+        if not other._is_nested:
+            return ids
+        known = inverse(other.roots[: len(ids)], len(pairs), ids)
         self.ready()
-        level, done = zeros((3, len(pairs)), np.int32), len(units)
+        level, done = zeros((3, len(pairs)), np.int32), len(ids)
         while done < len(pairs):
             size = _next_level(pairs, known, level)
             known[level[0, :size]] = self.pairs.merge(level[1, :size], level[2, :size], n_jobs)
@@ -172,8 +182,10 @@ class TermTrie:
     def in_order(self, wanted: Flags) -> Ids:
         """Return the ids of the wanted terms in code point order."""
         units = self.units.strings()
-        nested = len(self) > units.size
-        if self.spaced and nested and (units.data[: self.text_size] < _BLANK).any():
+        if not self._is_nested:
+            order = string_order(units)
+            return order if wanted.all() else order[wanted[order]]
+        if self.spaced and (units.data[: self.text_size] < _BLANK).any():
             # A tab inside a word sorts before the space between words, which the trie cannot see.
             ids = np.flatnonzero(wanted).astype(np.int32)
             return ids[string_order(self.spell(ids))]

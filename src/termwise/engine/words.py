@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
-from termwise.engine.jit import inlined, kernel
+from termwise.engine.jit import allocating_kernel, inlined
 from termwise.engine.points import (
     HAN,
     HANGUL,
@@ -105,7 +105,7 @@ def _write_pairs(data: Bytes, at: int, classes: Ids, out: Offsets, size: int) ->
     return size + 1
 
 
-@kernel
+@allocating_kernel
 def cut_words(
     data: Bytes,
     starts: Offsets,
@@ -146,7 +146,7 @@ def cut_words(
     return out[0, :size], out[1, :size], out[2, :size], offsets
 
 
-@kernel
+@allocating_kernel
 def subdivide(
     data: Bytes, starts: Offsets, ends: Offsets, chosen: Offsets, lengths: Offsets
 ) -> tuple[Offsets, Offsets, Offsets]:

@@ -10,7 +10,7 @@ from sklearn.utils import murmurhash3_32
 from termwise.analysis.readers import reader_for
 from termwise.analysis.recipe import Recipe
 from termwise.engine.arrays import Ids, row_offsets
-from termwise.engine.memory import Buffer, Store, with_room
+from termwise.engine.memory import Buffer, with_room
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
 from termwise.engine.rows import Block, RowCounter
 from termwise.engine.sorting import counted_rows, sorted_rows
@@ -65,14 +65,14 @@ class Learner:
 
     def __init__(self, recipe: Recipe | None, compiled: bool, keep_rows: bool) -> None:
         index = new_index(recipe, compiled)
-        self.tally, self._store = Tally(index), Store() if keep_rows else None
+        self.tally, self._keep_rows = Tally(index), keep_rows
         self._counter = Counter(recipe, index, learn=True)
 
     def __call__(self, batch: Batch) -> tuple[Block | None, Tally]:
         """Return the batch's rows if they are kept, and the tally whose ids they use."""
         block = self._counter.count(batch)
         self.tally.add(block, self._counter.compiled)
-        return None if self._store is None else block.kept_in(self._store), self.tally
+        return block.kept() if self._keep_rows else None, self.tally
 
 
 class Finder:
@@ -82,11 +82,11 @@ class Finder:
         self, recipe: Recipe | None, trie: TermTrie, column_of: Ids, n_columns: int
     ) -> None:
         self._counter = Counter(recipe, trie, learn=False)
-        self._column_of, self._n_columns, self._store = column_of, n_columns, Store()
+        self._column_of, self._n_columns = column_of, n_columns
 
     def __call__(self, batch: Batch) -> Block:
         block = self._counter.count(batch)
-        return sorted_rows(block, self._n_columns, True, self._column_of).kept_in(self._store)
+        return sorted_rows(block, self._n_columns, True, self._column_of).kept()
 
 
 def encoded_names(names: list[Any]) -> list[bytes]:
@@ -114,7 +114,7 @@ class Hasher:
             recipe, new_index(recipe, compiled), True
         )
         self._counter = self._start()
-        self._n_columns, self._signed, self._store = n_columns, signed, Store()
+        self._n_columns, self._signed = n_columns, signed
         self._columns = self._signs = np.zeros(0, np.int32)
 
     def __call__(self, batch: Batch) -> Block:
@@ -132,4 +132,4 @@ class Hasher:
             self._counter = self._start()
         if self._signed:
             np.multiply(block.values, self._signs.take(block.ids, mode="clip"), out=block.values)
-        return sorted_rows(block, self._n_columns, compiled, self._columns).kept_in(self._store)
+        return sorted_rows(block, self._n_columns, compiled, self._columns).kept()

@@ -186,7 +186,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
 
     def _blocks(self, samples: Any, names: _Names, dtype: np.dtype[Any]) -> Iterator[Block]:
         for batch in mapping_batches([samples] if isinstance(samples, Mapping) else samples):
-            features = of_dicts(batch, self.separator, self._expand, in_order=not self.sort)
+            features = of_dicts(batch, self.separator, self._expand)
             yield Block(
                 features.offsets, names.ids(features.names), summable(features.numbers, dtype)
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from termwise import limits
 from termwise.engine.memory import Buffer
+from termwise.engine.packing import pack_texts
 from termwise.engine.strings import PADDING, Strings
 from termwise.missing import is_missing
 from termwise.vectorizers.containers import is_arrow
@@ -18,7 +19,6 @@ BATCH_SIZE = 2**20
 _SMALLEST_BATCH = 2**19
 _MOST_DOCUMENTS = 2**14
 _TOKEN_SIZE = 6
-_FEW = 32
 _SHORT = 160
 
 
@@ -34,16 +34,8 @@ class Batch(NamedTuple):
 
     def as_strings(self, out: Buffer) -> Strings:
         """Copy the texts to a buffer that kernels may change, which may be `out`."""
-        texts = self.documents
-        if isinstance(texts, list):
-            if len(texts) <= _FEW:
-                return Strings.of_texts(texts)
-            sample = "".join([text[:_FEW] for text in texts[:: len(texts) // 8]])
-            if len(sample.encode("ascii", "ignore")) < 0.6 * len(sample):
-                return Strings.of_wide_texts(texts, out)
-            return (Strings.of_words if self.size < _SHORT * len(texts) else Strings.of_texts)(
-                texts
-            )
+        if isinstance(self.documents, list):
+            return pack_texts(self.documents, out)
         offsets = _arrow_offsets(self.documents)
         data = out(self.size + PADDING)
         if self.size:

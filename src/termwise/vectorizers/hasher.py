@@ -12,6 +12,7 @@ from sklearn.utils._param_validation import StrOptions
 from termwise.engine.arrays import Ids, row_offsets
 from termwise.engine.matrix import Matrix
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
+from termwise.engine.packing import pack_texts
 from termwise.engine.rows import Block
 from termwise.engine.sorting import sorted_rows
 from termwise.engine.stacking import Output, stack, summable
@@ -63,7 +64,7 @@ def _packed(features: Features) -> Features:
     if not (isinstance(names := features.names, list) and repays_kernels(len(names))):
         return features
     try:
-        return features._replace(names=Strings.of_words(names))
+        return features._replace(names=pack_texts(names))
     except TypeError:
         return features._replace(names=Strings.of_bytes(encoded_names(names)))
 

@@ -32,6 +32,7 @@ def _arguments(recipe: Recipe, vocabulary: Vocabulary) -> tuple[Any, ...]:
         *settings,
         stop_words.state,
         trie.units.state,
+        trie.roots,
         trie.pairs.state,
         column_of,
         vocabulary.size,

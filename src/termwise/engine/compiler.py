@@ -1,0 +1,37 @@
+"""Handing a function to Numba, with the settings that shorten its compiling and loading."""
+
+import gc
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from termwise.engine import bits, objects  # noqa: F401 - Numba must know them before it types a kernel.
+from termwise.engine.cache import attach_cache
+
+
+class _Dispatcher(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Type a call from another kernel. Numba would compile one more copy for each constant."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+    def compile(self, sig: Any) -> Any:
+        """Pause the garbage collector, which would walk the whole heap again and again."""
+        with global_compiler_lock:
+            was_enabled = gc.isenabled()
+            gc.disable()
+            try:
+                return super().compile(sig)
+            finally:
+                if was_enabled:
+                    gc.enable()
+
+
+def dispatcher_for(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    settings = {"nopython": True, "no_cfunc_wrapper": True, "no_rewrites": True, **options}
+    dispatcher = _Dispatcher(function, targetoptions=settings)
+    if "forceinline" not in options:
+        attach_cache(dispatcher)
+    return dispatcher
