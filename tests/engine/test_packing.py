@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from termwise.engine.arrays import row_offsets
 from termwise.engine.memory import Buffer
-from termwise.engine.packing import lengths_of, pack_items, pack_points, pack_texts
+from termwise.engine.packing import lengths_of, pack_points, pack_texts
+from termwise.engine.samples import read_samples
 from termwise.engine.strings import Strings
 from tests.support import texts
 
@@ -56,7 +57,7 @@ def test_packing_leaves_the_strings_as_they_were():
     strings = ["naïve " * 50, "plain" * 50]
     before = [(sys.getsizeof(text), sys.getrefcount(text)) for text in strings]
     pack_texts(strings)
-    pack_items(strings, strings, "=")
+    read_samples([{strings[0]: strings[1]}], 1, "=")
     assert [(sys.getsizeof(text), sys.getrefcount(text)) for text in strings] == before
 
 
@@ -74,19 +75,49 @@ def test_anything_but_str_is_refused(other):
         pack_texts(["text", other])
 
 
+@pytest.mark.parametrize("form", [dict, list, lambda pairs: list(map(list, pairs))])
 @pytest.mark.parametrize("separator", ["=", "", " → "])
-def test_items_become_names_and_numbers(separator):
-    numbers = [-1, 0.5, True, 2**53 - 1, np.float32(2), np.int64(-3), np.uint8(4), np.True_, np.nan]
+def test_samples_become_names_and_numbers(separator, form):
+    numbers = [
+        -1,
+        -1.0,
+        True,
+        2**53 - 1,
+        np.float32(2),
+        np.int64(-3),
+        np.uint8(4),
+        np.True_,
+        np.nan,
+    ]
     names = [f"é{at}" for at in range(len(numbers))]
-    packed, values = pack_items(["town", *names, ""], ["北京", *numbers, ""], separator)
+    samples = [[("town", "北京")], [], list(zip(names, numbers, strict=True)), [("", "")]]
+    packed, values, offsets = read_samples(list(map(form, samples)), 11, separator)
     assert contents(packed) == utf8([f"town{separator}北京", *names, separator])
     np.testing.assert_array_equal(values, [1, *map(float, numbers), 1])
+    assert offsets.tolist() == [0, 1, 1, 10, 11]
+
+
+def test_a_dict_with_deleted_keys_is_read_in_its_order():
+    sample = dict.fromkeys("abcdef", 2)
+    del sample["a"], sample["d"]
+    sample["a"] = 3
+    names, values, _ = read_samples([sample], 5, "=")
+    assert contents(names) == utf8(sample)
+    assert values.tolist() == list(sample.values())
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
-    [(1, 1), (b"a", "b"), (np.str_("a"), 1)]
-    + [("a", value) for value in (None, [1], 2**53, -(10**400), Decimal(1), np.str_("1"), 1j)],
+    "sample", [{"😀" * 5000: "é" * 5000}, dict.fromkeys(map(str, range(999)), "")]
 )
-def test_unusual_items_are_left_to_python(name, value):
-    assert pack_items(["plain", name], [1, value], "=") is None
+def test_a_wrong_guess_of_the_size_costs_only_time(sample):
+    names = read_samples([sample], 0, "=")[0]
+    assert contents(names) == utf8(f"{name}={text}" for name, text in sample.items())
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [{1: 1}, {b"a": "b"}, {np.str_("a"): 1}, [("a",)], [["a", 1, 2]], ["ab"], [None], (("a", 1),)]
+    + [{"a": value} for value in (None, [1], 2**53, -(10**400), Decimal(1), np.str_("1"), 1j)],
+)
+def test_unusual_samples_are_left_to_python(sample):
+    assert read_samples([{"plain": 1}, sample], 2, "=") is None

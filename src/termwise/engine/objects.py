@@ -1,7 +1,8 @@
-"""Reading Python's lists, strings and numbers from a kernel, by their addresses.
+"""Reading Python's containers, strings and numbers from a kernel, by their addresses.
 
-These are the calls with which Numba reads its own arguments. All but `point_of` and `copy_from`
-need the GIL. Importing this module imports Numba: kernels reach it through `jit.objects`.
+These are calls of CPython's own interface, or those with which Numba reads its arguments. They check
+no types and count no references. All but `point_of` and `copy_from` need the GIL. Importing this
+module imports Numba: kernels reach it through `jit.objects`.
 """
 
 from typing import Any
@@ -14,6 +15,8 @@ from numba.extending import intrinsic
 from termwise.engine.bits import pointer_into
 
 _I8, _I32, _I64 = (ir.IntType(width) for width in (8, 32, 64))
+_TYPE_OFFSET = object.__basicsize__ - 8
+"""In every build of CPython, an object's header ends with its type."""
 
 
 def _as_object(context: Any, builder: Any, address: Any) -> tuple[Any, Any]:
@@ -21,15 +24,9 @@ def _as_object(context: Any, builder: Any, address: Any) -> tuple[Any, Any]:
     return python, builder.inttoptr(address, python.pyobj)
 
 
-@intrinsic
-def item_of(typing: Any, items: Any, at: Any) -> Any:
-    """Return `items[at]` of a list that is long enough. No reference is counted."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        python, items = _as_object(context, builder, arguments[0])
-        return builder.ptrtoint(python.list_getitem(items, arguments[1]), _I64)
-
-    return types.int64(types.int64, types.int64), emit
+def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    form = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, form, name), arguments)
 
 
 @intrinsic
@@ -37,8 +34,8 @@ def type_of(typing: Any, item: Any) -> Any:
     """Return `id(type(item))`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        python, item = _as_object(context, builder, arguments[0])
-        return builder.ptrtoint(python.get_type(item), _I64)
+        field = builder.add(arguments[0], _I64(_TYPE_OFFSET))
+        return builder.load(builder.inttoptr(field, _I64.as_pointer()))
 
     return types.int64(types.int64), emit
 
@@ -49,26 +46,69 @@ def is_subtype(typing: Any, kind: Any, base: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kinds = [_as_object(context, builder, address)[1] for address in arguments]
-        form = ir.FunctionType(_I32, [kind.type for kind in kinds])
-        check = cgutils.get_or_insert_function(builder.module, form, "PyType_IsSubtype")
-        return cgutils.is_not_null(builder, builder.call(check, kinds))
+        return cgutils.is_not_null(builder, _call(builder, "PyType_IsSubtype", _I32, kinds))
 
     return types.boolean(types.int64, types.int64), emit
 
 
 @intrinsic
-def number_of(typing: Any, item: Any) -> Any:
+def size_of(typing: Any, items: Any) -> Any:
+    """Return the length of a list or a tuple."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = _as_object(context, builder, arguments[0])[1]
+        return _call(builder, "PySequence_Size", _I64, [items])
+
+    return types.int64(types.int64), emit
+
+
+def _item_getter(name: str) -> Any:
+    def get(typing: Any, items: Any, at: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            items = _as_object(context, builder, arguments[0])[1]
+            return builder.ptrtoint(_call(builder, name, items.type, [items, arguments[1]]), _I64)
+
+        return types.int64(types.int64, types.int64), emit
+
+    return intrinsic(get)
+
+
+item_of, tuple_item_of = _item_getter("PyList_GetItem"), _item_getter("PyTuple_GetItem")
+"""Return `items[at]` of a list, or of a tuple, that is long enough."""
+
+
+@intrinsic
+def next_entry(typing: Any, mapping: Any, cursor: Any) -> Any:
+    """Return a dict's next key and value, or a key of 0. The int64 `cursor[0]` starts at 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        mapping = _as_object(context, builder, arguments[0])[1]
+        cursor = context.make_array(signature.args[1])(context, builder, arguments[1]).data
+        entry = [cgutils.alloca_once_value(builder, _I64(0)) for _ in range(2)]
+        _call(builder, "PyDict_Next", _I32, [mapping, cursor, *entry])
+        return context.make_tuple(builder, signature.return_type, list(map(builder.load, entry)))
+
+    return types.UniTuple(types.int64, 2)(types.int64, cursor), emit
+
+
+@intrinsic
+def number_of(typing: Any, item: Any, is_int: Any) -> Any:
     """Return `float(item)`, or infinity for an integer that is too large."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         python, item = _as_object(context, builder, arguments[0])
-        number = python.float_as_double(item)
-        failed = cgutils.is_not_null(builder, python.err_occurred())
-        with builder.if_then(failed, likely=False):
+        number = cgutils.alloca_once(builder, python.double)
+        with builder.if_else(arguments[1]) as branches:
+            for branch, name in zip(branches, ("PyLong_AsDouble", "PyFloat_AsDouble"), strict=True):
+                with branch:
+                    builder.store(_call(builder, name, python.double, [item]), number)
+        may_have_failed = builder.fcmp_ordered("==", builder.load(number), python.double(-1))
+        with builder.if_then(may_have_failed), cgutils.if_unlikely(builder, python.c_api_error()):
             python.err_clear()
-        return builder.select(failed, number.type(float("inf")), number)
+            builder.store(python.double(float("inf")), number)
+        return builder.load(number)
 
-    return types.float64(types.int64), emit
+    return types.float64(types.int64, types.boolean), emit
 
 
 @intrinsic

@@ -24,7 +24,7 @@ from termwise.engine.table import StringTable
 from termwise.engine.tally import TermDict
 from termwise.engine.threads import thread_map
 from termwise.state import State, require
-from termwise.vectorizers.items import mapping_batches, of_dicts, repays_kernels
+from termwise.vectorizers.items import mapping_batches, of_samples, repays_kernels
 
 
 class _Names:
@@ -186,7 +186,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
 
     def _blocks(self, samples: Any, names: _Names, dtype: np.dtype[Any]) -> Iterator[Block]:
         for batch in mapping_batches([samples] if isinstance(samples, Mapping) else samples):
-            features = of_dicts(batch, self.separator, self._expand)
+            features = of_samples(batch, self.separator, self._expand)
             yield Block(
                 features.offsets, names.ids(features.names), summable(features.numbers, dtype)
             )

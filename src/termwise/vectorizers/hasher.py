@@ -24,8 +24,7 @@ from termwise.vectorizers.hashing import N_FEATURES
 from termwise.vectorizers.items import (
     Features,
     mapping_batches,
-    of_dicts,
-    of_items,
+    of_samples,
     repays_kernels,
     sample_batches,
 )
@@ -37,12 +36,6 @@ def _expand(name: Any, value: Any) -> list[tuple[Any, Any]]:
     if not hasattr(value, "__float__"):
         raise TypeError(f"A value must be real number or a str, not {type(value).__name__}.")
     return [(name, value)] if value != 0 else []
-
-
-def _of_pairs(samples: list[list[tuple[Any, Any]]]) -> Features:
-    pairs = list(chain.from_iterable(samples))
-    names, values = [name for name, _ in pairs], [value for _, value in pairs]
-    return of_items(names, values, row_offsets(samples), "=", _expand)
 
 
 def _names_of(sample: Any) -> list[Any]:
@@ -128,9 +121,9 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
     def _batches(self, samples: Iterable[Any]) -> Iterator[Features]:
         if self.input_type == "string":
             return map(_of_names, sample_batches(samples, _names_of))
-        if self.input_type == "pair":
-            return map(_of_pairs, sample_batches(samples, list))
-        return (of_dicts(batch, "=", _expand) for batch in mapping_batches(samples))
+        are_pairs = self.input_type == "pair"
+        batches = sample_batches(samples, list) if are_pairs else mapping_batches(samples)
+        return (of_samples(batch, "=", _expand) for batch in batches)
 
     def _hash(self, features: Features) -> Block:
         names, values, offsets = (

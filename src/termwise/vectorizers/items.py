@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.engine.arrays import Array, Offsets, row_offsets
-from termwise.engine.packing import pack_items
 from termwise.engine.route import use_kernels
+from termwise.engine.samples import read_samples
 from termwise.engine.strings import Strings
 
 _ITEMS_PER_BATCH = 2**16
@@ -31,6 +31,11 @@ class Features(NamedTuple):
     offsets: Offsets
 
 
+def _usual_length(samples: list[Any]) -> int:
+    some = samples[:: 1 + len(samples) // 64]
+    return 1 + sum(map(len, some)) // len(some)
+
+
 def sample_batches(
     samples: Iterable[Any], copy: Callable[[Any], Any] | None
 ) -> Iterator[list[Any]]:
@@ -38,7 +43,7 @@ def sample_batches(
     stream, wanted = iter(samples) if copy is None else map(copy, samples), 256
     while batch := list(islice(stream, wanted)):
         yield batch
-        wanted = 1 + _ITEMS_PER_BATCH // (1 + sum(map(len, batch[:64])) // min(len(batch), 64))
+        wanted = 1 + _ITEMS_PER_BATCH // _usual_length(batch)
 
 
 def mapping_batches(samples: Iterable[Mapping[Any, Any]]) -> Iterator[list[dict[Any, Any]]]:
@@ -54,21 +59,14 @@ def repays_kernels(n_items: int) -> bool:
     return use_kernels("items", n_items * _PLAIN_SECONDS_PER_ITEM)
 
 
-def of_items(
-    names: list[Any], values: list[Any], offsets: Offsets, separator: str, expand: Expand
-) -> Features:
-    if repays_kernels(len(names)) and (packed := pack_items(names, values, separator)):
-        return Features(*packed, offsets)
-    expanded = list(map(expand, names, values))
+def of_samples(samples: list[Any], separator: str, expand: Expand) -> Features:
+    """Read dicts, or lists of pairs."""
+    n_items = len(samples) * _usual_length(samples)
+    if repays_kernels(n_items) and (read := read_samples(samples, n_items, separator)):
+        return Features(*read)
+    items = chain.from_iterable(own.items() if type(own) is dict else own for own in samples)
+    expanded = [expand(name, value) for name, value in items]
     pairs = list(chain.from_iterable(expanded))
     numbers = np.fromiter(map(itemgetter(1), pairs), object, len(pairs))
-    return Features(list(map(itemgetter(0), pairs)), numbers, row_offsets(expanded)[offsets])
-
-
-def of_dicts(samples: list[dict[Any, Any]], separator: str, expand: Expand) -> Features:
-    names: list[Any] = []
-    values: list[Any] = []
-    for sample in samples:
-        names += sample
-        values += sample.values()
-    return of_items(names, values, row_offsets(samples), separator, expand)
+    offsets = row_offsets(expanded)[row_offsets(samples)]
+    return Features(list(map(itemgetter(0), pairs)), numbers, offsets)
