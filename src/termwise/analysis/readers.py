@@ -114,10 +114,7 @@ class _WordReader(_TokenReader):
     def _cut(self, texts: Strings) -> StringRows:
         points, bounds = decode(texts)
         classes = classes_of_points(points)
-        starts, ends, for_dictionary, offsets = cut_words(
-            texts.data, texts.starts, classes, bounds, *self._rule.style
-        )
-        words = Strings(texts.data, starts, ends)
+        (words, offsets), for_dictionary = cut_words(texts, classes, bounds, self._rule.style)
         chosen = for_dictionary.nonzero()[0]
         if not len(chosen):
             return StringRows(words, offsets)

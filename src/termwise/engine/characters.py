@@ -22,12 +22,10 @@ def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Of
     for row in range(offsets.size - 1):
         after_space = False
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            if after_space & _is_space(classes[at]):
-                out[size - 1] = _BLANK
-            else:
-                out[np.uint64(size)] = points[at]
-                size += 1
-            after_space = _is_space(classes[at])
+            is_space = _is_space(classes[at])
+            repeats = after_space & is_space
+            out[np.uint64(size - repeats)] = _BLANK if repeats else points[at]
+            size, after_space = size + 1 - repeats, is_space
         bounds[row + 1] = size
     return out[:size], bounds
 

@@ -64,11 +64,13 @@ def _note(
 ) -> None:
     """Append rows of ids to the memo's arrays, which have room."""
     for row in range(offsets.size - 1):
-        own, size = ids[offsets[row] : offsets[row + 1]], bounds[known + row]
-        only[known + row] = own[0] if own.size == 1 else _SEVERAL if own.size else _NONE
-        for at in range(own.size if own.size > 1 else 0):
-            meanings[size + at] = own[at]
-        bounds[known + row + 1] = size + (own.size if own.size > 1 else 0)
+        first, count, size = offsets[row], offsets[row + 1] - offsets[row], bounds[known + row]
+        only[known + row] = ids[first] if count == 1 else _SEVERAL if count else _NONE
+        if count > 1:
+            for at in range(first, first + count):
+                meanings[np.uint64(size)] = ids[np.uint64(at)]
+                size += 1
+        bounds[known + row + 1] = size
 
 
 class Memo:

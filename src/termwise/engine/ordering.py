@@ -1,13 +1,11 @@
-"""Sorting strings, and terms by way of their units, into code point order."""
+"""Sorting strings into code point order."""
 
 import numpy as np
 
-from termwise.engine.arrays import Bytes, Flags, Ids, Keys, Offsets
-from termwise.engine.jit import allocating_kernel, bits, inlined, kernel
-from termwise.engine.memory import empty, zeros
-from termwise.engine.pairs import ROOT
+from termwise.engine.arrays import Bytes, Ids, Keys, Offsets
+from termwise.engine.jit import bits, inlined, kernel
+from termwise.engine.memory import empty
 from termwise.engine.strings import Strings
-from termwise.engine.table import AHEAD
 
 _ONE = np.uint64(1)
 _Spans = tuple[Bytes, Offsets, Offsets]
@@ -101,59 +99,3 @@ def string_order(strings: Strings) -> Ids:
     keys.sort()
     _break_ties(tuple(strings), mask, (keys, order), (np.empty_like(keys), np.empty_like(order)))
     return order
-
-
-@allocating_kernel
-def _rank_terms(pairs: Ids, unit_order: Ids, wanted: Flags, subtree: Ids, scratch: Ids) -> int:
-    """Write the wanted terms, in order, to `scratch[0]`, and return how many there are.
-
-    Nothing is compared. A term's place is its parent's, plus the sizes of its earlier siblings'
-    subtrees; one counting sort by last unit lines up the siblings of all parents at once.
-    `subtree` counts a term's wanted descendants, and those placed so far; its last row is the root.
-    """
-    size, lined_up, places = len(pairs), scratch[0], scratch[1]
-    rank, firsts = np.empty(unit_order.size, np.int32), np.zeros(unit_order.size + 1, np.int32)
-    for place in range(unit_order.size):
-        rank[unit_order[place]] = place
-    for term in range(size - 1, -1, -1):
-        parent, unit = pairs[term, 0], pairs[term, 1]
-        subtree[term, 0] += wanted[term]
-        if subtree[term, 0]:
-            subtree[term, 1] = wanted[term]
-            subtree[min(parent, size), 0] += subtree[term, 0]
-            places[term] = rank[unit if parent == ROOT else pairs[unit, 1]]
-            firsts[places[term] + 1] += 1
-    for unit in range(unit_order.size):
-        firsts[unit + 1] += firsts[unit]
-    for term in range(size):
-        if subtree[term, 0]:
-            lined_up[firsts[places[term]]] = term
-            firsts[places[term]] += 1
-    n_lined_up = firsts[-1]
-    for at in range(n_lined_up):
-        far, near = (
-            lined_up[min(at + 2 * AHEAD, n_lined_up - 1)],
-            lined_up[min(at + AHEAD, n_lined_up - 1)],
-        )
-        bits.prefetch(pairs, 2 * np.int64(far))
-        bits.prefetch(subtree, 2 * np.int64(far))
-        bits.prefetch(places, far)
-        bits.prefetch(subtree, 2 * np.int64(pairs[near, 0]))
-        term = lined_up[at]
-        parent = min(pairs[term, 0], size)
-        places[term] = subtree[parent, 1]
-        subtree[parent, 1] += subtree[term, 0]
-    for term in range(size):
-        if subtree[term, 0] and pairs[term, 0] != ROOT:
-            places[term] += places[pairs[term, 0]]
-    for term in range(size):
-        if wanted[term]:
-            lined_up[places[term]] = term
-    return subtree[size, 0]
-
-
-def trie_order(pairs: Ids, units: Strings, wanted: Flags) -> Ids:
-    """Return the wanted terms in the order of a walk that visits children by their last unit."""
-    subtree, scratch = zeros((len(pairs) + 1, 2), np.int32), zeros((2, len(pairs)), np.int32)
-    size = _rank_terms(pairs, string_order(units), wanted, subtree, scratch)
-    return scratch[0, :size].copy()

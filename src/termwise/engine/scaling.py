@@ -1,5 +1,6 @@
 """Turning rows of counts into rows of weights: damp, weigh by column, normalise."""
 
+import math
 from copy import copy as shallow_copy
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from termwise.engine.route import use_kernels
 from termwise.engine.threads import thread_map
 
 _POWERS = {None: 0, "l1": 1, "l2": 2}
+_AHEAD = np.uint64(64)
 _PLAIN_SECONDS_PER_ENTRY = 2e-8
 
 
@@ -21,19 +23,19 @@ def _scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, po
 
     Sums run in the row's order, so that both routes give the same bits.
     """
-    last = indptr[-1] - 1
+    last = np.uint64(indptr[-1])
     for row in range(indptr.size - 1):
-        values = data[indptr[row] : indptr[row + 1]]
-        columns, norm = indices[indptr[row] : indptr[row + 1]], 0.0
-        for slot in range(values.size):
+        start, end, norm = np.uint64(indptr[row]), np.uint64(indptr[row + 1]), 0.0
+        for slot in range(start, end):
             if weights.size:
-                bits.prefetch(weights, indices[np.uint64(min(indptr[row] + slot + 64, last))])
-                values[slot] *= weights[np.uint64(columns[slot])]
-            norm += values[slot] * values[slot] if power == 2 else abs(values[slot])
+                if slot + _AHEAD < last:
+                    bits.prefetch(weights, indices[slot + _AHEAD])
+                data[slot] *= weights[np.uint64(indices[slot])]
+            norm += data[slot] * data[slot] if power == 2 else abs(data[slot])
         if power and norm:
-            norm = np.sqrt(norm) if power == 2 else norm
-            for slot in range(values.size):
-                values[slot] /= norm
+            norm = math.sqrt(norm) if power == 2 else norm
+            for slot in range(start, end):
+                data[slot] /= norm
 
 
 @dataclass(frozen=True)

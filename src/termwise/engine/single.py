@@ -12,7 +12,7 @@ from termwise.engine.arrays import Bytes, Ids, Offsets
 from termwise.engine.chunks import find_chunks
 from termwise.engine.jit import allocating_kernel
 from termwise.engine.pairs import number_pairs
-from termwise.engine.sorting import sort_in_place
+from termwise.engine.sorting import sort_in_place, sorting_space
 from termwise.engine.table import intern
 
 
@@ -45,12 +45,14 @@ def count_one(
         data, edges[:1], edges[1:], mode, np.empty(0, np.bool_), starts, ends, offsets
     )
     stopped, words, grams = counts[:size], np.empty(size, np.int32), np.empty(size, np.int32)
-    intern(data, starts[:size], ends[:size], stopped, zero, *stop_words, learn)
+    has_stop_words = stop_words[-1] > 0
+    if has_stop_words:
+        intern(data, starts[:size], ends[:size], stopped, zero, *stop_words, learn)
     intern(data, starts[:size], ends[:size], words, zero, *units, learn)
     kept = total = 0
     for at in range(size):
         words[kept] = grams[kept] = roots[words[at]] if words[at] >= 0 else -1
-        kept += (ends[at] - starts[at] >= shortest_word) & (stopped[at] < 0)
+        kept += (ends[at] - starts[at] >= shortest_word) & (stopped[at] < 0 or not has_stop_words)
     found = np.empty(kept, np.int32)
     for n in range(1, min(longest, kept) + 1):
         width = kept - n + 1
@@ -61,4 +63,5 @@ def count_one(
             ids[total], counts[total] = grams[at], 1
             total += (grams[at] >= 0) & (n >= shortest)
     offsets[1] = total
-    return sort_in_place(offsets, ids[:total], counts[:total], column_of, n_columns)
+    space = sorting_space(counts[:total], n_columns)
+    return sort_in_place(offsets, ids[:total], counts[:total], column_of, space)

@@ -1,15 +1,18 @@
 """Putting the rows of a block in the order of their columns."""
 
+from typing import Any
+
 import numpy as np
 
 from termwise.engine.arrays import Array, Bytes, Ids, Keys, Offsets
-from termwise.engine.jit import allocating_kernel, bits, inlined
+from termwise.engine.jit import allocating_kernel, bits, inlined, kernel
 from termwise.engine.rows import Block
 
 _FEW = 192
 _LANES = 16
 _MOST_BITS = 2**26
 _ONE, _SIX = np.uint64(1), np.uint64(6)
+_AHEAD = np.uint64(48)
 _AS_THEY_ARE = np.zeros(0, np.int32)
 
 
@@ -61,6 +64,7 @@ def _place_few(columns: Array, held: Array, kept: int, ids: Ids, values: Array, 
 def _place_many(
     columns: Array,
     held: Array,
+    kept: int,
     ids: Ids,
     values: Array,
     size: int,
@@ -74,12 +78,12 @@ def _place_many(
     Nothing is compared. The columns are set in a bitset, and an entry's place is the number of bits
     before its own. A flag for each word of the bitset lets the empty ones be skipped.
     """
-    for entry in range(columns.size):
+    for entry in range(kept):
         word = np.uint32(columns[entry]) >> _SIX
         bitset[word] |= _bit(columns[entry])
         touched[word] = 1
     distinct = _rank_words(bitset, touched, ranked, groups)
-    for entry in range(columns.size):
+    for entry in range(kept):
         word, below = np.uint32(columns[entry]) >> _SIX << _ONE, _bit(columns[entry]) - _ONE
         place = np.uint64(size + bits.count_bits(ranked[word] & below)) + ranked[word | _ONE]
         ids[place] = columns[entry]
@@ -88,20 +92,28 @@ def _place_many(
 
 
 @allocating_kernel
-def sort_in_place(offsets: Offsets, ids: Ids, values: Array, column_of: Ids, n_columns: int) -> int:
-    """Do `sorted_rows` in place, and return how many entries are left."""
-    longest = 0
-    for row in range(offsets.size - 1):
-        longest = max(longest, offsets[row + 1] - offsets[row])
-    columns, held = np.empty(longest + _LANES, np.int32), np.empty(longest + 1, values.dtype)
+def sorting_space(values: Array, n_columns: int) -> tuple[Array, ...]:
+    """Make what `sort_in_place` works in. Python calls this function uncompiled."""
+    columns, held = (
+        np.empty(values.size + _LANES, np.int32),
+        np.empty(values.size + 1, values.dtype),
+    )
     n_words = ((n_columns >> 12) + 1) << 6
     bitset, touched = np.zeros(n_words, np.uint64), np.zeros(n_words, np.uint8)
     ranked, groups = np.empty(2 * n_words, np.uint64), np.empty(n_words // 32 + 2, np.uint64)
+    return columns, held, bitset, touched, ranked, groups
+
+
+@kernel
+def sort_in_place(offsets: Offsets, ids: Ids, values: Array, column_of: Ids, space: Any) -> int:
+    """Do `sorted_rows` in place, and return how many entries are left."""
+    columns, held, bitset, touched, ranked, groups = space
     size = start = 0
     for row in range(offsets.size - 1):
         kept = 0
         for at in range(np.uint64(start), np.uint64(offsets[row + 1])):
-            bits.prefetch(column_of, ids[min(at + np.uint64(48), np.uint64(ids.size - 1))])
+            if at + _AHEAD < np.uint64(ids.size):
+                bits.prefetch(column_of, ids[at + _AHEAD])
             column = column_of[np.uint32(ids[at])] if column_of.size else ids[at]
             columns[np.uint64(kept)], held[np.uint64(kept)] = column, values[at]
             values[at] = 0
@@ -109,7 +121,7 @@ def sort_in_place(offsets: Offsets, ids: Ids, values: Array, column_of: Ids, n_c
         distinct = kept
         if kept > _FEW or not _place_few(columns, held, kept, ids, values, size):
             distinct = _place_many(
-                columns[:kept], held, ids, values, size, bitset, touched, ranked, groups
+                columns, held, kept, ids, values, size, bitset, touched, ranked, groups
             )
         size, start = size + distinct, offsets[row + 1]
         offsets[row + 1] = size
@@ -129,7 +141,7 @@ def sorted_rows(
         and (n_columns >> 12) * len(block.offsets) <= 100 * len(block.ids) + 2**12
         and n_columns <= _MOST_BITS
     ):
-        size = sort_in_place(*block, column_of, n_columns)
+        size = sort_in_place(*block, column_of, sorting_space.function(block.values, n_columns))
         return Block(block.offsets, block.ids[:size], block.values[:size])
     if len(column_of):
         block = block._replace(ids=column_of[block.ids])

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from termwise.engine.arrays import Counts, Flags, Ids
-from termwise.engine.jit import kernel
+from termwise.engine.jit import bits, kernel
 from termwise.engine.memory import with_room
 from termwise.engine.rows import Block, add_totals
+from termwise.engine.table import AHEAD
 from termwise.engine.trie import TermTrie
 
 
@@ -52,6 +53,8 @@ class TermDict:
 @kernel
 def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
     for item in range(ids.size):
+        if item + AHEAD < ids.size:
+            bits.prefetch(totals, 2 * ids[item + AHEAD])
         totals[ids[item], 0] += more[item, 0]
         totals[ids[item], 1] += more[item, 1]
 

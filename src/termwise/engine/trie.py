@@ -11,9 +11,10 @@ import numpy as np
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
 from termwise.engine.jit import allocating_kernel, kernel
 from termwise.engine.memory import Buffer, inverse, with_room, zeros
-from termwise.engine.ordering import string_order, trie_order
+from termwise.engine.ordering import string_order
 from termwise.engine.pairs import ROOT, PairTable
 from termwise.engine.points import point_at
+from termwise.engine.ranking import trie_order
 from termwise.engine.strings import PADDING, IdRows, Strings, copy_bytes
 from termwise.engine.table import StringTable
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
-from termwise.engine.jit import allocating_kernel, inlined
+from termwise.engine.jit import allocating_kernel, inlined, kernel
+from termwise.engine.memory import empty
 from termwise.engine.points import (
     HAN,
     HANGUL,
@@ -21,6 +22,7 @@ from termwise.engine.points import (
     WORD,
     point_at,
 )
+from termwise.engine.strings import StringRows, Strings
 
 JUDGE, DICTIONARY, PAIRS, WHOLE, SEGMENTED = range(5)
 """What happens to runs of Han. WHOLE leaves all scripts uncut; SEGMENTED leaves only Han so."""
@@ -105,8 +107,8 @@ def _write_pairs(data: Bytes, at: int, classes: Ids, out: Offsets, size: int) ->
     return size + 1
 
 
-@allocating_kernel
-def cut_words(
+@kernel
+def _cut(
     data: Bytes,
     starts: Offsets,
     classes: Ids,
@@ -115,12 +117,9 @@ def cut_words(
     shortest: int,
     symbols: bool,
     scripts: bool,
-) -> tuple[Offsets, Offsets, Offsets, Offsets]:
-    """Cut texts, whose classes are `classes[bounds[i]:bounds[i + 1]]`.
-
-    Return the words' starts and ends, whether each is a run for the dictionary, and row offsets.
-    """
-    out, offsets = np.empty((3, classes.size), np.int64), np.empty(bounds.size, np.int64)
+    out: Offsets,
+    offsets: Offsets,
+) -> None:
     offsets[0] = size = 0
     for text in range(starts.size):
         own = classes[bounds[text] : bounds[text + 1]]
@@ -143,7 +142,19 @@ def cut_words(
                 size += 1
             first, at = last, end
         offsets[text + 1] = size
-    return out[0, :size], out[1, :size], out[2, :size], offsets
+
+
+def cut_words(
+    texts: Strings, classes: Ids, bounds: Offsets, style: Style
+) -> tuple[StringRows, Offsets]:
+    """Cut texts, whose classes are `classes[bounds[i]:bounds[i + 1]]`.
+
+    Return the words, and whether each is a run for the dictionary.
+    """
+    out, offsets = empty((3, len(classes)), np.int64), np.empty_like(bounds)
+    _cut(texts.data, texts.starts, classes, bounds, *style, out, offsets)
+    starts, ends, for_dictionary = out[:, : offsets[-1]]
+    return StringRows(Strings(texts.data, starts, ends), offsets), for_dictionary
 
 
 @allocating_kernel
