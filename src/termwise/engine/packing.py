@@ -9,7 +9,7 @@ import numpy as np
 
 from termwise.engine.arrays import Array, Bytes, Offsets, Slots
 from termwise.engine.jit import bits, inlined, kernel, kernel_with_gil, objects
-from termwise.engine.memory import Buffer, empty
+from termwise.engine.memory import Buffer
 from termwise.engine.strings import PADDING, Strings
 
 _ASCII = 0
@@ -107,7 +107,7 @@ def _pieces(texts: list[str]) -> tuple[Offsets, int]:
 
 
 def _encoded(pieces: Offsets, room: int, out: Buffer | None) -> Strings:
-    data = empty(room + PADDING, np.uint8) if out is None else out(room + PADDING)
+    data = np.empty(room + PADDING, np.uint8) if out is None else out(room + PADDING)
     at = np.empty(len(pieces) + 1, np.int64)
     _encode(pieces, data, at)
     return Strings(data[: at[-1] + PADDING], at[:-1], at[1:])

@@ -7,7 +7,6 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
 from termwise.engine.jit import inlined, kernel
-from termwise.engine.memory import empty
 from termwise.engine.strings import Strings
 
 N_POINTS = 0x110000
@@ -50,7 +49,7 @@ def _decode(data: Bytes, starts: Offsets, ends: Offsets, points: Ids, offsets: O
 
 
 def decode(strings: Strings) -> Points:
-    points = empty(int((strings.ends - strings.starts).sum()), np.int32)
+    points = np.empty(int((strings.ends - strings.starts).sum()), np.int32)
     offsets = np.empty(strings.size + 1, np.int64)
     _decode(*strings, points, offsets)
     return Points(points[: offsets[-1]], offsets)
@@ -78,7 +77,7 @@ class PointTable:
         self._table = np.zeros(N_POINTS, np.int32)
 
     def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
-        values = empty(len(points), np.int32)
+        values = np.empty(len(points), np.int32)
         if not _look_up(points, self._table, values):
             new = np.unique(points[values == -_UNSEEN])
             self._table[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)

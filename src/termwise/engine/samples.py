@@ -9,7 +9,6 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Floats, Offsets
 from termwise.engine.jit import bits, inlined, kernel_with_gil, objects
-from termwise.engine.memory import empty
 from termwise.engine.packing import write_piece
 from termwise.engine.strings import PADDING, Strings
 
@@ -103,8 +102,8 @@ def read_samples(
         return None
     offsets, room = np.empty(len(samples) + 1, np.int64), n_items + n_items // 4 + 16
     while True:
-        data = empty(_BYTES_PER_NAME * room + PADDING, np.uint8)
-        at, numbers = empty(room + 1, np.int64), empty(room, np.float64)
+        data = np.empty(_BYTES_PER_NAME * room + PADDING, np.uint8)
+        at, numbers = np.empty(room + 1, np.int64), np.empty(room, np.float64)
         status = _read(id(samples), id(separator), _TYPES, data, at, numbers, offsets)
         if status == _UNUSUAL:
             return None

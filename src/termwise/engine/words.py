@@ -9,7 +9,6 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
 from termwise.engine.jit import allocating_kernel, inlined, kernel
-from termwise.engine.memory import empty
 from termwise.engine.points import (
     HAN,
     HANGUL,
@@ -151,7 +150,7 @@ def cut_words(
 
     Return the words, and whether each is a run for the dictionary.
     """
-    out, offsets = empty((3, len(classes)), np.int64), np.empty_like(bounds)
+    out, offsets = np.empty((3, len(classes)), np.int64), np.empty_like(bounds)
     _cut(texts.data, texts.starts, classes, bounds, *style, out, offsets)
     starts, ends, for_dictionary = out[:, : offsets[-1]]
     return StringRows(Strings(texts.data, starts, ends), offsets), for_dictionary
