@@ -99,11 +99,11 @@ def assert_routes_agree(documents, **options):
         assert_same_matrix(compiled.fit_transform(documents), expected)
         assert compiled.vocabulary_ == plain.vocabulary_
         assert_same_matrix(plain.transform(documents), expected)
-        for text in documents[:8]:  # One ASCII document has a way of its own.
-            single = [text.encode("ascii", "ignore").decode()]
-            found = compiled.transform(single)
-            with forced_route("plain"):
-                assert_same_matrix(found, plain.transform(single))
+        for text in documents[:8]:  # One document has a way of its own.
+            for single in ([text], [text.encode("ascii", "ignore").decode()]):
+                found = compiled.transform(single)
+                with forced_route("plain"):
+                    assert_same_matrix(found, plain.transform(single))
 
 
 @pytest.mark.kernels

@@ -19,6 +19,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import termwise
 from termwise.cli.main import main
+from termwise.engine import jit
 from tests.support import topics
 
 COMMAND = [sys.executable, "-m", "termwise"]
@@ -44,6 +45,8 @@ def run(trained, tmp_path, monkeypatch, capfd):
     for path in trained.iterdir():
         (tmp_path / path.name).write_bytes(path.read_bytes())
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(jit, "on_compile", lambda announce: None)  # It depends on the cache.
+    monkeypatch.setattr(jit, "announcers", [])
 
     def run(line, *more, fails=False):
         capfd.readouterr()

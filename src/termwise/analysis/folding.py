@@ -28,27 +28,27 @@ class Folder:
     """Preprocesses strings and, if `for_words`, also tidies and composes them."""
 
     def __init__(self, preprocess: Preprocessor, for_words: bool) -> None:
-        self._preprocess, self._for_words, self._table = preprocess, for_words, PointTable()
+        self._preprocess, self._for_words, self.table = preprocess, for_words, PointTable()
 
-    def _change(self, text: str) -> str:
+    def change(self, text: str) -> str:
         text = self._preprocess(text)
         return compose(tidy(text)) if self._for_words else text
 
     def _fold(self, character: str) -> int:
-        changed = self._change(character)
+        changed = self.change(character)
         is_simple = len(changed) == 1 and _stands_alone(character) and _stands_alone(changed)
         return ord(changed) if is_simple else -1
 
     def __call__(self, strings: Strings) -> Strings:
         points, bounds = decode(strings)
-        folded = self._table.values(points, lambda new: list(map(self._fold, new)))
+        folded = self.table.values(points, lambda new: list(map(self._fold, new)))
         unsettled = np.flatnonzero(folded < 0)
         folded[unsettled] = 0
         result = pack_points(folded, bounds)
         if not len(unsettled):
             return result
         rest = np.unique(bounds.searchsorted(unsettled, "right") - 1)
-        changed = list(map(self._change, strings.take(rest).packed().to_list()))
+        changed = list(map(self.change, strings.take(rest).packed().to_list()))
         return result.replacing(rest, Strings.of_words(changed))
 
 

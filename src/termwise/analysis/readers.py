@@ -26,7 +26,6 @@ from termwise.engine.trie import TermTrie
 from termwise.engine.words import cut_words, subdivide
 
 _RUNS_AT_ONCE = 2**11
-_NEVER_WHOLE = np.zeros(0, np.bool_)
 
 
 class Grams(NamedTuple):
@@ -165,7 +164,9 @@ class _PaddedWordReader(_CharacterReader):
     def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
         super().__init__(recipe, trie, learn)
         self._chunks = Memo()
-        self._split = chunks.Splitter(chunks.NON_SPACE, recipe.preprocess.lowercase, _NEVER_WHOLE)
+        self._split = chunks.Splitter(
+            chunks.NON_SPACE, recipe.preprocess.lowercase, chunks.NEVER_WHOLE
+        )
 
     def read(self, batch: Strings) -> Grams:
         terms = self._chunks.expand(self._split(batch), self._resolve_chunks)

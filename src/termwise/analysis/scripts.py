@@ -57,7 +57,7 @@ class Translation(dict[int, Any]):
 
 
 _CLASS_LETTERS = Translation(class_of)
-_CLASS_TABLE = points.PointTable()
+CLASS_TABLE = points.PointTable()
 
 
 def classes_of_text(text: str) -> str:
@@ -66,7 +66,7 @@ def classes_of_text(text: str) -> str:
 
 
 def classes_of_points(code_points: Ids) -> Ids:
-    return _CLASS_TABLE.values(code_points, lambda new: list(map(class_of, new)))
+    return CLASS_TABLE.values(code_points, lambda new: list(map(class_of, new)))
 
 
 @cache

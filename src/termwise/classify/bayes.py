@@ -32,32 +32,39 @@ class ClassSums:
     def __add__(self, other: "ClassSums") -> "ClassSums":
         return ClassSums(*(ours + vars(other)[name] for name, ours in vars(self).items()))
 
-    def _log_rates(self, sums: Floats, alpha: float) -> Floats:
-        """Smooth each class's column of sums over the features that occur, and take logarithms."""
+    def _to_log_rates(self, sums: Floats, alpha: float) -> Floats:
+        """Smooth each class's column over the features that occur, and take logarithms, in place."""
         totals = sums.sum(axis=0, dtype=np.float64) + alpha * max(
             int(np.count_nonzero(self.overall)), 1
         )
-        return np.log(sums + np.float32(alpha)) - np.log(totals).astype(np.float32)
+        sums += np.float32(alpha)
+        np.log(sums, out=sums)
+        sums -= np.log(totals).astype(np.float32)
+        return sums
 
     def linear(self, kind: str, alpha: float) -> Linear:
         """Return the model: "nb", "complement-nb", "balanced" (no class is likelier or wordier
-        than another) or "one-vs-rest"."""
-        inside = self.by_class.T.astype(np.float32).toarray(order="C")
+        than another) or "one-vs-rest". The table may take gigabytes, so it is changed in place."""
+        table = np.zeros((len(self.overall) + 1, len(self.class_rows)), np.float32)
+        weights = self.by_class.T.astype(np.float32).toarray(out=table[:-1])
         rows = np.maximum(self.class_rows, 1e-3)
         if kind == "nb":
-            weights, priors = self._log_rates(inside, alpha), np.log(rows / rows.sum())
+            self._to_log_rates(weights, alpha)
+            table[-1] = np.log(rows / rows.sum())
         elif kind == "balanced":
             mass = np.maximum(self.by_class.sum(axis=1), 1e-9)
-            inside *= (mass.mean() / mass).astype(np.float32)
-            weights, priors = self._log_rates(inside, alpha), 0 * rows
+            weights *= (mass.mean() / mass).astype(np.float32)
+            self._to_log_rates(weights, alpha)
         else:
-            outside = np.maximum(self.overall[:, None] - inside, 0, dtype=np.float32)
-            weights, priors = -self._log_rates(outside, alpha), 0 * rows
+            outside = np.subtract(self.overall[:, None], weights, out=np.empty_like(weights))
+            self._to_log_rates(np.maximum(outside, 0, out=outside), alpha)
             if kind == "one-vs-rest":
-                weights += self._log_rates(inside, alpha)
-                priors = np.log(rows / np.maximum(self.n_rows - rows, 1e-3))
-        table = np.vstack([weights, priors], dtype=np.float32)
-        table[:-1][self.overall == 0] = 0
+                self._to_log_rates(weights, alpha)
+                weights -= outside
+                table[-1] = np.log(rows / np.maximum(self.n_rows - rows, 1e-3))
+            else:
+                np.negative(outside, out=weights)
+        weights[self.overall == 0] = 0
         if kind != "one-vs-rest":  # Centring changes no probability, and makes weights readable.
             table -= table.mean(axis=1, keepdims=True)
         return Linear(table)

@@ -15,6 +15,8 @@ from termwise.engine.strings import StringRows, Strings
 WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(3)
 """What a chunk is: a run of word bytes; that, or one printable symbol; a run between whitespace."""
 
+NEVER_WHOLE = np.zeros(0, np.bool_)
+
 _BLOCK = 64
 _ONE, _NONE = np.uint64(1), np.uint64(0)
 _A, _Z, _SMALL_A, _SMALL_Z, _ZERO, _NINE, _UNDERSCORE = b"AZaz09_"

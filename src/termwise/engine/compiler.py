@@ -1,6 +1,5 @@
 """Handing a function to Numba, with the settings that shorten its compiling and loading."""
 
-import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ from numba.core.registry import CPUDispatcher
 
 from termwise.engine import bits, objects  # noqa: F401 - Numba must know them before it types a kernel.
 from termwise.engine.cache import attach_cache
+from termwise.engine.jit import collector_paused
 
 
 class _Dispatcher(CPUDispatcher):
@@ -18,15 +18,8 @@ class _Dispatcher(CPUDispatcher):
         return super().get_call_template(tuple(map(types.unliteral, args)), kws)
 
     def compile(self, sig: Any) -> Any:
-        """Pause the garbage collector, which would walk the whole heap again and again."""
-        with global_compiler_lock:
-            was_enabled = gc.isenabled()
-            gc.disable()
-            try:
-                return super().compile(sig)
-            finally:
-                if was_enabled:
-                    gc.enable()
+        with global_compiler_lock, collector_paused():
+            return super().compile(sig)
 
 
 def dispatcher_for(function: Callable[..., Any], options: dict[str, Any]) -> Any:

@@ -4,11 +4,26 @@ Numba is imported when a kernel is first called, not when it is defined. A kerne
 kernels of its own file and of `engine/`: those are the files whose changes its cache notices.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, update_wrapper
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Numba makes so many objects that the garbage collector would walk the heap again and again."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Kernel:
@@ -21,7 +36,8 @@ class Kernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        from termwise.engine.compiler import dispatcher_for
+        with collector_paused():
+            from termwise.engine.compiler import dispatcher_for
 
         options = {"nogil": True, "error_model": "numpy", "_nrt": False, **self.options}
         return dispatcher_for(self.function, options)

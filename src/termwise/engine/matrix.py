@@ -28,7 +28,9 @@ def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:
 
 @cache
 def _blank(kind: type) -> dict[str, Any]:
-    return vars(kind((1, 1)))
+    blank = kind((1, 1))
+    blank.has_canonical_format = True
+    return vars(blank)
 
 
 def sorted_csr(data: Array, indices: Array, indptr: Array, n_columns: int) -> Matrix:
@@ -40,7 +42,6 @@ def sorted_csr(data: Array, indices: Array, indptr: Array, n_columns: int) -> Ma
     matrix = kind.__new__(kind)
     shape = (len(indptr) - 1, n_columns)
     vars(matrix).update(_blank(kind), data=data, indices=indices, indptr=indptr, _shape=shape)
-    matrix.has_canonical_format = True
     return matrix
 
 

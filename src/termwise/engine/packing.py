@@ -7,17 +7,18 @@ so this is safe as long as a list that no other thread knows keeps them alive.
 
 import numpy as np
 
-from termwise.engine.arrays import Array, Bytes, Offsets, Slots
+from termwise.engine.arrays import Array, Bytes, Offsets
 from termwise.engine.jit import bits, inlined, kernel, kernel_with_gil, objects
 from termwise.engine.memory import Buffer
 from termwise.engine.strings import PADDING, Strings
 
-_ASCII = 0
+ASCII = 0
+"""The width of a piece that is all ASCII."""
 _BLOCK = 64
 
 
 @inlined
-def _widen(address: int, width: int, count: int, points: Slots) -> int:
+def widen(address: int, width: int, count: int, points: Array) -> int:
     """Read code points into 32 bits each, and return all of their bits together."""
     together = np.uint32(0)
     for at in range(count):
@@ -52,7 +53,7 @@ def write_piece(address: int, length: int, width: int, data: Bytes, size: int) -
 
     A block's bytes are worked out in a loop that vectorises, so that none of it hangs on a branch.
     """
-    if width == _ASCII:
+    if width == ASCII:
         objects.copy_from(data, size, address, length)
         return size + length
     points = bits.on_stack(np.uint32, _BLOCK)
@@ -60,7 +61,7 @@ def write_piece(address: int, length: int, width: int, data: Bytes, size: int) -
     while length:
         count = length if length < _BLOCK else _BLOCK
         whole = count + 31 & ~31  # Whole vectors: a loop's remainder is slow, and its end a branch.
-        if _widen(address, width, count, points) < 0x80:
+        if widen(address, width, count, points) < 0x80:
             for at in range(whole):
                 data[np.uint64(size + at)] = points[at]
             size += count

@@ -60,7 +60,7 @@ _UNSEEN = 2
 
 
 @kernel
-def _look_up(points: Ids, table: Ids, values: Ids) -> bool:
+def look_up(points: Ids, table: Ids, values: Ids) -> bool:
     """Write each point's value, and return whether all had one."""
     complete = True
     for at in range(points.size):
@@ -74,12 +74,12 @@ class PointTable:
     """A value of -1 or more for each code point, asked for when the point is first met."""
 
     def __init__(self) -> None:
-        self._table = np.zeros(N_POINTS, np.int32)
+        self.array = np.zeros(N_POINTS, np.int32)
 
     def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
         values = np.empty(len(points), np.int32)
-        if not _look_up(points, self._table, values):
+        if not look_up(points, self.array, values):
             new = np.unique(points[values == -_UNSEEN])
-            self._table[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)
-            _look_up(points, self._table, values)
+            self.array[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)
+            look_up(points, self.array, values)
         return values

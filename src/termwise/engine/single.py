@@ -1,6 +1,6 @@
-"""One short ASCII document, from bytes to a sorted row in a single call.
+"""One short document, from a str to a sorted row in two calls.
 
-These are the kernels that count a batch. For so little text, the Python between them would cost
+They run the kernels that count a batch. For so little text, the Python between those would cost
 several times their work.
 """
 
@@ -8,20 +8,86 @@ from typing import Any
 
 import numpy as np
 
-from termwise.engine.arrays import Bytes, Ids, Offsets
-from termwise.engine.chunks import find_chunks
-from termwise.engine.jit import allocating_kernel
+from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
+from termwise.engine.chunks import WORDS, WORDS_AND_SYMBOLS, find_chunks, lower_ascii
+from termwise.engine.jit import allocating_kernel, bits, inlined, kernel_with_gil, objects
+from termwise.engine.packing import ASCII, widen, write_piece
 from termwise.engine.pairs import number_pairs
+from termwise.engine.points import look_up
 from termwise.engine.sorting import sort_in_place, sorting_space
 from termwise.engine.table import intern
+from termwise.engine.words import cut_texts
+
+UNFOLDED, UNFINISHED = -1, -2
+"""Python must first normalise the text; or it has new characters, or runs for the dictionary."""
+
+
+@inlined
+def _keep_long(spans: Offsets, size: int, shortest: int) -> int:
+    kept = 0
+    for at in range(size):
+        start, end = spans[0, at], spans[1, at]
+        spans[0, kept], spans[1, kept] = start, end
+        kept += end - start >= shortest
+    return kept
+
+
+@kernel_with_gil
+def find_words(
+    text: int,
+    folds: Ids,
+    classes: Ids,
+    never_whole: Flags,
+    lower: bool,
+    han: int,
+    shortest: int,
+    symbols: bool,
+    scripts: bool,
+    data: Bytes,
+    spans: Offsets,
+    scratch: Ids,
+) -> int:
+    """Write the text to `data`, and its words' starts and ends to `spans`. Return how many.
+
+    `folds` and `classes` are the arrays of `PointTable`s. Empty `folds` mean a normalised text.
+    """
+    address, length, width = objects.text_of(text)
+    edges, offsets = bits.on_stack(np.int64, 2), bits.on_stack(np.int64, 2)
+    edges[0], edges[1] = 0, length
+    if width == ASCII:
+        write_piece(address, length, width, data, 0)
+        if lower and folds.size:
+            lower_ascii(data[:length])
+        mode = WORDS_AND_SYMBOLS if symbols else WORDS
+        size = find_chunks(
+            data, edges[:1], edges[1:], mode, never_whole, spans[0], spans[1], offsets
+        )
+        return _keep_long(spans, size, shortest)
+    points, kinds = scratch[:length], scratch[length:]
+    widen(address, width, length, points)
+    if folds.size and not look_up(points, folds, points):
+        return UNFINISHED
+    for at in range(length):
+        if points[at] < 0:
+            return UNFOLDED
+    if not look_up(points, classes, kinds):
+        return UNFINISHED
+    write_piece(np.int64(points.ctypes.data), length, 4, data, 0)
+    cut_texts(data, edges[:1], kinds, edges, han, shortest, symbols, scripts, spans, offsets)
+    for at in range(offsets[1]):
+        if spans[2, at]:
+            return UNFINISHED
+    return int(offsets[1])
 
 
 @allocating_kernel
-def count_one(
+def count_words(
     data: Bytes,
-    length: int,
-    mode: int,
-    shortest_word: int,
+    spans: Offsets,
+    size: int,
+    offsets: Offsets,
+    ids: Ids,
+    counts: Ids,
     shortest: int,
     longest: int,
     stop_words: Any,
@@ -30,38 +96,33 @@ def count_one(
     pairs: Any,
     column_of: Ids,
     n_columns: int,
-    offsets: Offsets,
-    ids: Ids,
-    counts: Ids,
 ) -> int:
-    """Write the row to the last three arrays, and return its size. Three tables come as `state`s.
+    """Write the words' row, and return its size. Three tables come as their `state`s.
 
-    `data` is padded, and `ids` and `counts` have room for `length * longest` entries.
+    `ids` and `counts` have room for `size * longest` entries, and one more.
     """
-    spans, zero, learn = np.empty((2, length + 16), np.int64), length - length, length < 0
-    starts, ends, edges = spans[0], spans[1], np.zeros(2, np.int64)
-    edges[1] = length
-    size = find_chunks(
-        data, edges[:1], edges[1:], mode, np.empty(0, np.bool_), starts, ends, offsets
+    starts, ends = spans[0, :size], spans[1, :size]
+    words, grams, found = (
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
     )
-    stopped, words, grams = counts[:size], np.empty(size, np.int32), np.empty(size, np.int32)
     has_stop_words = stop_words[-1] > 0
     if has_stop_words:
-        intern(data, starts[:size], ends[:size], stopped, zero, *stop_words, learn)
-    intern(data, starts[:size], ends[:size], words, zero, *units, learn)
+        intern(data, starts, ends, found, 0, *stop_words, False)
+    intern(data, starts, ends, words, 0, *units, False)
     kept = total = 0
     for at in range(size):
         words[kept] = grams[kept] = roots[words[at]] if words[at] >= 0 else -1
-        kept += (ends[at] - starts[at] >= shortest_word) & (stopped[at] < 0 or not has_stop_words)
-    found = np.empty(kept, np.int32)
+        kept += not has_stop_words or found[at] < 0
     for n in range(1, min(longest, kept) + 1):
         width = kept - n + 1
         if n > 1:
-            number_pairs(grams[:width], words[n - 1 : kept], found[:width], *pairs, learn)
+            number_pairs(grams[:width], words[n - 1 : kept], found[:width], *pairs, False)
             grams, found = found, grams
         for at in range(width):
             ids[total], counts[total] = grams[at], 1
             total += (grams[at] >= 0) & (n >= shortest)
-    offsets[1] = total
+    offsets[0], offsets[1] = 0, total
     space = sorting_space(counts[:total], n_columns)
     return sort_in_place(offsets, ids[:total], counts[:total], column_of, space)

@@ -37,29 +37,28 @@ class Output(NamedTuple):
     binary: bool = False
     scaling: Scaling | None = None
 
+    def fill(self, block: Block, values: Array, compiled: bool) -> None:
+        if not self.binary:
+            check_fits(block.values, self.dtype)
+        values[:] = 1 if self.binary else block.values
+        if self.scaling is not None:
+            self.scaling.apply(block.offsets, block.ids, values, compiled)
+
 
 def stack(
     blocks: list[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None = -1
 ) -> Matrix:
     """Join sorted blocks as one matrix. Each is converted, scaled while it is in the cache, and freed."""
-
     if output.scaling is not None:
         output.scaling.check(n_columns)
-
-    def fill(block: Block, values: Array) -> None:
-        if not output.binary:
-            check_fits(block.values, output.dtype)
-        values[:] = 1 if output.binary else block.values
-        if output.scaling is not None:
-            output.scaling.apply(block.offsets, block.ids, values, compiled)
-
     if len(blocks) == 1:
-        data = np.empty(len(blocks[0].ids), output.dtype)
-        fill(blocks[0], data)
-        index = index_dtype(len(data), len(blocks[0].offsets), n_columns)
-        return sorted_csr(
-            data, blocks[0].ids.astype(index), blocks[0].offsets.astype(index), n_columns
+        offsets, ids, _ = blocks[0]
+        data, index = (
+            np.empty(len(ids), output.dtype),
+            index_dtype(len(ids), len(offsets), n_columns),
         )
+        output.fill(blocks[0], data, compiled)
+        return sorted_csr(data, ids.astype(index), offsets.astype(index), n_columns)
 
     entries = offsets_of(np.array([len(block.ids) for block in blocks], np.int64))
     rows = offsets_of(np.array([len(block.offsets) - 1 for block in blocks], np.int64))
@@ -71,7 +70,7 @@ def stack(
         block, own = blocks[number], slice(entries[number], entries[number + 1])
         indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + own.start
         indices[own] = block.ids
-        fill(block, data[own])
+        output.fill(block, data[own], compiled)
         blocks[number] = _PLACED
 
     list(thread_map(place, range(len(blocks)), n_jobs))

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
-from termwise.engine.jit import allocating_kernel, kernel
+from termwise.engine.jit import allocating_kernel, bits, inlined, kernel
 from termwise.engine.memory import Buffer, inverse, with_room, zeros
 from termwise.engine.ordering import string_order
 from termwise.engine.pairs import ROOT, PairTable
 from termwise.engine.points import point_at
 from termwise.engine.ranking import trie_order
 from termwise.engine.strings import PADDING, IdRows, Strings, copy_bytes
-from termwise.engine.table import StringTable
+from termwise.engine.table import AHEAD, StringTable
 
 _BLANK = ord(" ")
 
@@ -48,11 +48,21 @@ def _split_units(
     return out[0, :size], out[1, :size], offsets
 
 
+@inlined
+def _fetch_ahead(terms: Ids, item: int, pairs: Ids) -> None:
+    """Prefetch the pair of a term further on, and the halves of one that is nearer."""
+    if item + 2 * AHEAD < terms.size:
+        bits.prefetch(pairs, 2 * terms[item + 2 * AHEAD])
+        bits.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 0])
+        bits.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 1])
+
+
 @allocating_kernel
 def _measure(terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int) -> Offsets:
     """Return where each term ends when they are spelled in a row, one byte apart."""
     out, at = np.empty(terms.size, np.int64), 0
     for item in range(terms.size):
+        _fetch_ahead(terms, item, pairs)
         term = terms[item]
         while pairs[term, 0] != ROOT:
             unit = pairs[pairs[term, 1], 1]
@@ -69,8 +79,9 @@ def _spell(
 ) -> None:
     """Write the terms in a row, each followed by a NUL."""
     units, at = np.empty(len(pairs) + 1, np.int32), 0
-    for term in terms:
-        depth = 0
+    for item in range(terms.size):
+        _fetch_ahead(terms, item, pairs)
+        term, depth = terms[item], 0
         while pairs[term, 0] != ROOT:
             units[depth] = pairs[pairs[term, 1], 1]
             term = pairs[term, 0]

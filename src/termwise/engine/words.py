@@ -107,7 +107,7 @@ def _write_pairs(data: Bytes, at: int, classes: Ids, out: Offsets, size: int) ->
 
 
 @kernel
-def _cut(
+def cut_texts(
     data: Bytes,
     starts: Offsets,
     classes: Ids,
@@ -119,6 +119,7 @@ def _cut(
     out: Offsets,
     offsets: Offsets,
 ) -> None:
+    """Do `cut_words`. The rows of `out` take the starts, the ends and the flags."""
     offsets[0] = size = 0
     for text in range(starts.size):
         own = classes[bounds[text] : bounds[text + 1]]
@@ -151,7 +152,7 @@ def cut_words(
     Return the words, and whether each is a run for the dictionary.
     """
     out, offsets = np.empty((3, len(classes)), np.int64), np.empty_like(bounds)
-    _cut(texts.data, texts.starts, classes, bounds, *style, out, offsets)
+    cut_texts(texts.data, texts.starts, classes, bounds, *style, out, offsets)
     starts, ends, for_dictionary = out[:, : offsets[-1]]
     return StringRows(Strings(texts.data, starts, ends), offsets), for_dictionary
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from numbers import Integral
-from operator import index
+from operator import attrgetter, index
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from termwise.vectorizers.documents import Intake
 from termwise.vectorizers.job import Plan
 
 _AS_IT_IS = Preprocessor()
+_EDITABLE = list, set
 
 
 @lru_cache(maxsize=16)
@@ -49,6 +50,10 @@ def _gives_strings(steps: tuple[Callable[[Any], Any], ...]) -> bool:
         or getattr(step, "__qualname__", "") == "Pattern.findall"
         for step in steps[-2:]
     )
+
+
+def _frozen(words: Any) -> Any:
+    return tuple(words) if isinstance(words, _EDITABLE) else words
 
 
 class TextVectorizer(BaseEstimator):
@@ -183,6 +188,17 @@ class TextVectorizer(BaseEstimator):
                 stacklevel=2,
             )
 
+    def _settings(self) -> tuple[Any, ...] | None:
+        """Return a key that is equal only if the plan is, or None if an override has a say in it."""
+        if _get_hooks(type(self)) != _BUILT_IN_HOOKS or not vars(self).keys().isdisjoint(_HOOKS):
+            return None
+        settings = _get_settings(self), _frozen(self.stop_words), _frozen(self.user_words)
+        try:
+            hash(settings)
+        except TypeError:
+            return None
+        return settings
+
     def _plan(self) -> Plan:
         """Inspect the analyzer, overrides and all, for the part that kernels can run."""
         analyzer = self.build_analyzer()
@@ -270,3 +286,11 @@ class TextVectorizer(BaseEstimator):
         self._check_ngram_range()
         if state["stop_words"] is not None:
             self._saved_stop_words = self.stop_words, frozenset(map(str, state["stop_words"]))
+
+
+_HOOKS = "decode", "build_preprocessor", "build_tokenizer", "get_stop_words", "build_analyzer"
+_get_hooks = attrgetter(*_HOOKS)
+_BUILT_IN_HOOKS = _get_hooks(TextVectorizer)
+_get_settings = attrgetter(
+    *TextVectorizer._parameter_constraints.keys() - {"stop_words", "user_words"}
+)

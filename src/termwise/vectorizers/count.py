@@ -163,10 +163,10 @@ class CountVectorizer(TextVectorizer):
     def transform(self, raw_documents: Any) -> Matrix:
         """Return a CSR matrix with a sorted row for each document."""
         refuse_single_text(raw_documents)
-        vocabulary, plan = self._vocabulary(), self._plan()
-        if (block := count_single(plan, raw_documents, vocabulary)) is not None:
+        vocabulary = self._vocabulary()
+        if (block := count_single(self, raw_documents, vocabulary)) is not None:
             return stack([block], vocabulary.size, self._output(), compiled=True)
-        job = Job(plan, raw_documents)
+        job = Job(self._plan(), raw_documents)
         return self._stack(job, list(count_terms(job, vocabulary)), vocabulary)
 
     def inverse_transform(self, X: Any) -> list[Array]:

@@ -4,60 +4,79 @@ from typing import Any
 
 import numpy as np
 
+from termwise.analysis.folding import folder_for
 from termwise.analysis.recipe import Recipe
-from termwise.engine import chunks
+from termwise.analysis.scripts import CLASS_TABLE, classes_of_points
+from termwise.engine.chunks import NEVER_WHOLE
+from termwise.engine.packing import pack_texts
 from termwise.engine.route import use_kernels
 from termwise.engine.rows import Block
-from termwise.engine.single import count_one
-from termwise.engine.strings import PADDING, Strings
+from termwise.engine.single import UNFOLDED, count_words, find_words
+from termwise.engine.strings import PADDING
 from termwise.engine.table import StringTable
+from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.job import Plan
 from termwise.vectorizers.vocabulary import Vocabulary
 
-_LONGEST_TEXT = 2**14
+_LONGEST_TEXT = 2**15
 _SECONDS_SAVED = 2e-3
 """More than a call really saves: whoever makes fifty such calls will make many more."""
-_PAD = bytes(PADDING)
+_AS_IT_IS = np.zeros(0, np.int32)
 
 
-def _arguments(recipe: Recipe, vocabulary: Vocabulary) -> tuple[Any, ...]:
-    assert recipe.rule is not None
-    (trie, column_of), stop_words = vocabulary.index(spaced=True), StringTable()
-    stop_words.ids(
-        Strings.of_words([word for word in recipe.stop_words or () if isinstance(word, str)])
-    )
-    mode = chunks.WORDS_AND_SYMBOLS if recipe.rule.style.symbols else chunks.WORDS
-    settings = mode, recipe.rule.style.shortest, *map(int, recipe.ngram_range)
-    return (
-        *settings,
-        stop_words.state,
-        trie.units.state,
-        trie.roots,
-        trie.pairs.state,
-        column_of,
-        vocabulary.size,
-    )
+class _SingleCounter:
+    """Counts one text by the word rule. Threads may share it."""
+
+    def __init__(self, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        assert recipe.rule is not None
+        self._folder = folder_for(recipe.preprocess, recipe.rule.style.scripts)
+        self._folder(pack_texts(["".join(map(chr, range(128)))]))  # Batches fold little ASCII.
+        classes_of_points(np.arange(128, dtype=np.int32))
+        self._rule = CLASS_TABLE.array, NEVER_WHOLE, recipe.preprocess.lowercase, *recipe.rule.style
+        (trie, column_of), stop_words = vocabulary.index(spaced=True), StringTable()
+        stop_words.ids(
+            pack_texts([word for word in recipe.stop_words or () if isinstance(word, str)])
+        )
+        self._shortest, self._longest = map(int, recipe.ngram_range)
+        tables = stop_words.state, trie.units.state, trie.roots, trie.pairs.state
+        self._terms = self._shortest, self._longest, *tables, column_of, vocabulary.size
+
+    def __call__(self, text: str, is_normalised: bool = False) -> Block | None:
+        data, spans = (
+            np.empty(4 * len(text) + PADDING, np.uint8),
+            np.empty((3, len(text) + 8), np.int64),
+        )
+        folds = _AS_IT_IS if is_normalised else self._folder.table.array
+        size = find_words(
+            id(text), folds, *self._rule, data, spans, np.empty(2 * len(text), np.int32)
+        )
+        if size < 0:
+            return self(self._folder.change(text), True) if size == UNFOLDED else None
+        offsets, room = np.empty(2, np.int64), size * self._longest + 1
+        ids, counts = np.empty(room, np.int32), np.empty(room, np.int32)
+        size = count_words(data, spans, size, offsets, ids, counts, *self._terms)
+        return Block(offsets, ids[:size], counts[:size])
 
 
-def count_single(plan: Plan, documents: Any, vocabulary: Vocabulary) -> Block | None:
-    """Count a list of one short ASCII text by the word rule. Return None for anything else."""
+def _counter_for(plan: Plan, vocabulary: Vocabulary) -> _SingleCounter | None:
     recipe = plan.recipe
-    if not (type(documents) is list and len(documents) == 1 and type(text := documents[0]) is str):
-        return None
     if not (plan.can_compile and plan.intake.keeps_text and recipe and recipe.rule):
         return None
-    if not text.isascii() or len(text) > _LONGEST_TEXT or recipe.stem_language or plan.verbose:
+    if recipe.stem_language or plan.verbose or not vocabulary.is_text:
         return None
-    if not (
-        vocabulary.is_text and use_kernels("word", 0) and use_kernels("single", _SECONDS_SAVED)
-    ):
+    return _SingleCounter(recipe, vocabulary)
+
+
+def count_single(
+    vectorizer: TextVectorizer, documents: Any, vocabulary: Vocabulary
+) -> Block | None:
+    """Count a list of one short text by the word rule. Return None for anything else."""
+    if not (type(documents) is list and len(documents) == 1 and type(text := documents[0]) is str):
         return None
-    if (arguments := vocabulary.prepared.get((count_one, recipe))) is None:
-        arguments = vocabulary.prepared[count_one, recipe] = _arguments(recipe, vocabulary)
-    data = bytearray(text.lower() if recipe.preprocess.lowercase else text, "ascii") + _PAD
-    offsets, (ids, counts) = (
-        np.empty(2, np.int64),
-        np.empty((2, len(text) * arguments[3] + 1), np.int32),
-    )
-    size = count_one(np.frombuffer(data, np.uint8), len(text), *arguments, offsets, ids, counts)
-    return Block(offsets, ids[:size], counts[:size])
+    if not (use_kernels("word", 0) and use_kernels("single", _SECONDS_SAVED)):
+        return None
+    if len(text) > _LONGEST_TEXT or (settings := vectorizer._settings()) is None:
+        return None
+    if (counter := vocabulary.prepared.get(settings, False)) is False:
+        counter = vocabulary.prepared[settings] = _counter_for(vectorizer._plan(), vocabulary)
+    return counter and counter(text)
