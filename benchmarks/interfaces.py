@@ -1,4 +1,4 @@
-"""Time the other ways in: containers, other libraries, schemes, files, start-up and memory.
+"""Time the other ways in: containers, other libraries, growth, schemes, files, start-up and memory.
 
 python -m benchmarks.interfaces CORPORA [--only NAME]
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,22 @@ def containers(folder):
     for name, work in rows.items():
         ours = seconds(work)[0]
         corpora.print_row(name, f"{ours:.3f}", f"{theirs / ours:.1f}x")
+
+
+def growth(folder):
+    texts = corpora.read(folder, "imdb")[0]
+    jobs = {
+        "words": (lambda n: texts[: 2500 * n], {}),
+        "word 1-2-grams": (lambda n: texts[: 2500 * n], {"ngram_range": (1, 2)}),
+        "one-line documents": (lambda n: inputs.lines(texts, 100_000 * n), {}),
+        "one document": (lambda n: [" ".join(texts[: 2500 * n])], {}),
+        "nearly every word new": (lambda n: inputs.new_words(4000 * n), {}),
+    }
+    corpora.print_header("Ten times the input", "Seconds before", "After", "Ratio")
+    for name, (make, options) in jobs.items():
+        fit = termwise.TfidfVectorizer(**options).fit_transform
+        before, after = (seconds(partial(fit, make(n)))[0] for n in (1, 10))
+        corpora.print_row(name, f"{before:.3f}", f"{after:.3f}", f"{after / before:.1f}")
 
 
 def weighting(folder):
@@ -191,6 +208,6 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", help="a pattern for the tables to make")
     options = parser.parse_args()
     termwise.warmup()
-    for table in (containers, weighting, saving, commands, start_up, memory):
+    for table in (containers, growth, weighting, saving, commands, start_up, memory):
         if re.search(options.only, table.__name__):
             table(options.corpora)

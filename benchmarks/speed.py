@@ -65,15 +65,18 @@ def text_cases(folder, name):
             make_texts, lambda package, X: getattr(package.text, kind)(**options).fit_transform(X)
         )
 
-    def transforming(run, **options):
+    def transforming(run, change=list, **options):
         def prepare(package):
-            fitted = package.text.TfidfVectorizer(**options).fit(train)
-            return lambda: run(fitted)
+            fitted = package.text.TfidfVectorizer(**options).fit(change(train))
+            return partial(run, fitted, change(test))
 
         return prepare
 
-    def one_at_a_time(fitted):
-        return [fitted.transform([text]) for text in test[:2000]]
+    def all_at_once(fitted, texts):
+        return fitted.transform(texts)
+
+    def one_at_a_time(fitted, texts):
+        return [fitted.transform([text]) for text in texts[:2000]]
 
     def german():
         return without_soft_hyphens(
@@ -81,9 +84,9 @@ def text_cases(folder, name):
         )
 
     yield "words", fitting()
-    yield "words, transform", transforming(lambda fitted: fitted.transform(test))
+    yield "words, transform", transforming(all_at_once)
     yield "word 1-2-grams", fitting(ngram_range=(1, 2))
-    yield "word 1-2-grams, transform", transforming(lambda f: f.transform(test), ngram_range=(1, 2))
+    yield "word 1-2-grams, transform", transforming(all_at_once, ngram_range=(1, 2))
     yield (
         "stop words, 1-3-grams, min_df=5",
         fitting(stop_words="english", ngram_range=(1, 3), min_df=5),
@@ -96,10 +99,12 @@ def text_cases(folder, name):
         fitting(kind="HashingVectorizer", analyzer="char_wb", ngram_range=(2, 5)),
     )
     yield "one-line documents", fitting(lambda: inputs.lines(train, 300_000))
+    yield "curly quotes", fitting(lambda: [text.replace("'", "’") for text in train])
     yield "Cyrillic", fitting(lambda: inputs.cyrillic(train))
     yield "German, strip_accents", fitting(german, strip_accents="unicode")
     yield "custom pattern, 1-2-grams", fitting(token_pattern=r"[a-z']+", ngram_range=(1, 2))
     yield "one document, 2,000 times", transforming(one_at_a_time)
+    yield "one Cyrillic document, 2,000 times", transforming(one_at_a_time, inputs.cyrillic)
     yield "100 documents", fitting(lambda: train[:100])
     yield "1,000,000 documents", fitting(lambda: inputs.lines(train, 1_000_000))
     yield "one 100 MB document", fitting(lambda: [(" ".join(train) * 20)[:100_000_000]])

@@ -84,3 +84,9 @@ def test_bounds_checking_reaches_the_intrinsics(start):
         "except IndexError: print('caught')"
     )
     assert printed(start(program, NUMBA_BOUNDSCHECK="1")) == ["caught"]
+
+
+@pytest.mark.parametrize("switch", ["enable", "disable"])
+def test_compiling_leaves_the_garbage_collector_as_it_was(start, switch):
+    program = f"import gc\ngc.{switch}()\n{PROGRAM}\nprint(gc.isenabled())"
+    assert printed(start(program)) == ["compiling", HASH_OF_FOO, str(switch == "enable")]

@@ -16,24 +16,14 @@ from termwise.engine.arrays import Array, Bytes, Ids
 from termwise.engine.threads import thread_map
 
 _HUGE_PAGE = 2**21
-_SMALL = 2**17
-"""Below this many bytes, the C library hands out memory that it has used before."""
+_HAS_HUGE_PAGES = hasattr(mmap, "MADV_HUGEPAGE")
+_WORTH_SHARING = 2**16
 _ROWS_A_TASK = 2**17
 
 
-class _Rest(threading.local):
-    """What this thread has left of the huge page that it last began."""
-
-    memory = np.zeros(0, np.uint8)
-
-
-_rest = _Rest()
-
-
 def _huge_pages(size: int) -> Bytes:
-    """Map zeroed memory in whole huge pages."""
-    size += -size % _HUGE_PAGE
-    pages = mmap.mmap(-1, size + _HUGE_PAGE, mmap.MAP_PRIVATE)
+    """Map zeroed memory that starts at the edge of a huge page."""
+    pages = mmap.mmap(-1, size + 2 * _HUGE_PAGE, mmap.MAP_PRIVATE)
     with suppress(OSError):
         pages.madvise(mmap.MADV_HUGEPAGE)
     memory = np.frombuffer(pages, np.uint8)
@@ -42,27 +32,39 @@ def _huge_pages(size: int) -> Bytes:
 
 def _allocate(shape: int | tuple[int, ...], dtype: Any, otherwise: Any) -> Array:
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
-    if size < _SMALL or not hasattr(mmap, "MADV_HUGEPAGE"):
+    if size < _HUGE_PAGE // 2 or not _HAS_HUGE_PAGES:
         return otherwise(shape, dtype)
-    if size >= _HUGE_PAGE:
-        return np.ndarray(shape, dtype, _huge_pages(size))
-    memory = _rest.memory if size <= len(_rest.memory) else _huge_pages(2 * _HUGE_PAGE)
-    _rest.memory = memory[size + -size % 64 :]
-    return np.ndarray(shape, dtype, memory)
+    return np.ndarray(shape, dtype, _huge_pages(size))
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
-    """Like `np.zeros`, but on huge pages where Linux offers them. Middling arrays share theirs."""
+    """Like `np.zeros`, but on huge pages where Linux offers them and the array is large."""
     return _allocate(shape, dtype, np.zeros)
 
 
 def empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
-    """Like `np.empty`, with memory as `zeros` finds it."""
+    """Like `np.empty`, with memory as `zeros` finds it. Not for a batch's temporaries: those are
+    quicker from NumPy, which hands the same memory out again."""
     return _allocate(shape, dtype, np.empty)
 
 
+class _Shared(threading.local):
+    """What this thread has left of the huge pages that its copies share."""
+
+    rest = np.zeros(0, np.uint8)
+
+
+_shared = _Shared()
+
+
 def copied(array: Array) -> Array:
-    copy = empty(array.shape, array.dtype)
+    """Copy a flat array for the length of a job. A copy that lived on would keep its neighbours."""
+    if array.nbytes < _WORTH_SHARING or not _HAS_HUGE_PAGES:
+        return array.copy()
+    size = array.nbytes + -array.nbytes % 64
+    if size > len(_shared.rest):
+        _shared.rest = _huge_pages(max(size, 4 * _HUGE_PAGE))
+    copy, _shared.rest = np.ndarray(array.shape, array.dtype, _shared.rest), _shared.rest[size:]
     copy[:] = array
     return copy
 
@@ -104,5 +106,6 @@ class Buffer:
     def __call__(self, size: int) -> Array:
         """Return room for this many items. What the call before returned is overwritten."""
         if size > len(self._array):
-            self._array = empty(size + size // 4, self._array.dtype)
+            allocate = np.empty if size * self._array.itemsize < 2 * _HUGE_PAGE else empty
+            self._array = allocate(size + size // 4, self._array.dtype)
         return self._array[:size]

@@ -1,0 +1,38 @@
+"""Arrays on huge pages behave like any others."""
+
+import multiprocessing
+
+import numpy as np
+import pytest
+
+from termwise.engine.memory import copied, zeros
+
+
+@pytest.mark.parametrize("rows", [0, 100, 2**16, 2**17 + 1])
+def test_zeros_are_writable_zeros_of_the_shape(rows):
+    array = zeros((rows, 2), np.int64)
+    assert (array.shape, array.dtype, array.any()) == ((rows, 2), np.int64, False)
+    array += 1
+    assert array.sum() == 2 * rows
+
+
+def test_copies_that_share_pages_do_not_overlap():
+    sizes = [*np.random.default_rng(0).integers(0, 400_000, 40), 3_000_000, 20_001]
+    copies = [copied(np.full(size, number, np.int32)) for number, size in enumerate(sizes)]
+    for number, (copy, size) in enumerate(zip(copies, sizes, strict=True)):
+        assert np.array_equal(copy, np.full(size, number))
+
+
+def overwrite(array):
+    array[:] = 2
+    copied(array)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_does_not_write_to_its_parents_pages():
+    mine = copied(np.ones(50_000, np.int32))
+    child = multiprocessing.get_context("fork").Process(target=overwrite, args=(mine,))
+    child.start()
+    child.join()
+    assert (child.exitcode, mine.max()) == (0, 1)
