@@ -90,3 +90,8 @@ def test_bounds_checking_reaches_the_intrinsics(start):
 def test_compiling_leaves_the_garbage_collector_as_it_was(start, switch):
     program = f"import gc\ngc.{switch}()\n{PROGRAM}\nprint(gc.isenabled())"
     assert printed(start(program)) == ["compiling", HASH_OF_FOO, str(switch == "enable")]
+
+
+def test_kernels_run_when_numba_is_switched_off_for_the_users_own_code(start):
+    program = f"{PROGRAM}\nimport numba\nprint(numba.config.DISABLE_JIT)"
+    assert printed(start(program, NUMBA_DISABLE_JIT="1")) == ["compiling", HASH_OF_FOO, "1"]

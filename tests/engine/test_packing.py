@@ -71,7 +71,7 @@ def test_subclasses_of_str_are_read_as_their_text():
 
 @pytest.mark.parametrize("other", [None, b"bytes", 1, ["list"], str])
 def test_anything_but_str_is_refused(other):
-    with pytest.raises(TypeError, match="Only str"):
+    with pytest.raises(TypeError, match=f"must be str, not {type(other).__name__}"):
         pack_texts(["text", other])
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn import feature_extraction
 from sklearn.svm import LinearSVC
 
 from termwise import DictVectorizer, FeatureHasher
@@ -12,9 +13,17 @@ def test_repeated_list_values_are_summed():
     assert (matrix.indices.tolist(), matrix.data.tolist()) == ([0, 1], [2, 1])
 
 
-def test_numpy_booleans_are_numbers():
+@pytest.mark.parametrize("dtype", [np.float64, np.int64, np.uint64, np.int8])
+def test_numpy_booleans_are_numbers(dtype):
     samples = [{"yes": np.True_, "no": np.False_}]
-    assert DictVectorizer(sparse=False).fit(samples).transform(samples).tolist() == [[0, 1]]
+    vectorizer = DictVectorizer(sparse=False, dtype=dtype)
+    assert vectorizer.fit(samples).transform(samples).tolist() == [[0, 1]]
+
+
+def test_a_number_under_the_key_none_is_left_out_as_in_sklearn():
+    samples = [{"a": 1, None: 2}]
+    expected = feature_extraction.DictVectorizer().fit(samples).vocabulary_
+    assert DictVectorizer().fit(samples).vocabulary_ == expected
 
 
 def test_indices_are_int32_so_that_linear_svc_takes_them():

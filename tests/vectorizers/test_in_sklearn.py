@@ -4,6 +4,7 @@ import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,3 +80,15 @@ def test_threads_work_again_after_a_fork():
         assert count_words(40) == 40 * once
         with multiprocessing.get_context("fork").Pool(2) as pool:
             assert pool.map_async(count_words, [40, 50]).get(120) == [40 * once, 50 * once]
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("vocabulary", [None, ["red", "red wine"]])
+def test_partial_fit_goes_on_from_read_only_memory_maps(tmp_path, vocabulary):
+    """This is how joblib hands a large estimator to its workers."""
+    first, second = ["red apple", "red wine"], ["white wine", "red wine again"]
+    options = {"ngram_range": (1, 2), "vocabulary": vocabulary}
+    joblib.dump(TfidfVectorizer(**options).partial_fit(first), tmp_path / "model")
+    resumed = joblib.load(tmp_path / "model", mmap_mode="r").partial_fit(second)
+    expected = sklearn_text.TfidfVectorizer(**options).fit(first + second).transform(second)
+    assert_same_matrix(resumed.transform(second), expected)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
+from numba.core import config
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
@@ -18,8 +19,14 @@ class _Dispatcher(CPUDispatcher):
         return super().get_call_template(tuple(map(types.unliteral, args)), kws)
 
     def compile(self, sig: Any) -> Any:
+        """Compile even under NUMBA_DISABLE_JIT, since machine operations have no Python form."""
         with global_compiler_lock, collector_paused():
-            return super().compile(sig)
+            settings = vars(config)
+            was_disabled, settings["DISABLE_JIT"] = settings["DISABLE_JIT"], False
+            try:
+                return super().compile(sig)
+            finally:
+                settings["DISABLE_JIT"] = was_disabled
 
 
 def dispatcher_for(function: Callable[..., Any], options: dict[str, Any]) -> Any:

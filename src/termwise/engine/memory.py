@@ -97,6 +97,14 @@ def inverse(ids: Ids, size: int, values: Ids | None = None) -> Ids:
     return table
 
 
+class Growing:
+    """Holds arrays that change in place. joblib and Dask may unpickle those as read-only or shared."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
+
+
 class Buffer:
     """Memory that one thread uses again for every batch."""
 

@@ -103,7 +103,8 @@ def _pieces(texts: list[str]) -> tuple[Offsets, int]:
     assert type(texts) is list
     pieces = np.empty((len(texts), 3), np.int64)
     if (room := _note_texts(id(texts), id(str), pieces)) < 0:
-        raise TypeError("Only str can be packed as text.")
+        kind = next(kind for kind in map(type, texts) if not issubclass(kind, str))
+        raise TypeError(f"A text or a token must be str, not {kind.__name__}.")
     return pieces, room
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from termwise.engine.arrays import Ids, Keys, Offsets, Slots
 from termwise.engine.jit import bits, inlined, kernel
-from termwise.engine.memory import with_room
+from termwise.engine.memory import Growing, with_room
 from termwise.engine.table import AHEAD, STAGE, random_seeds, slots_for
 from termwise.engine.threads import thread_map
 
@@ -134,7 +134,7 @@ def _place(keys: Keys, first: int, size: int, slots: Slots, seeds: Keys) -> None
         slots[slot] = hashed & ~mask | np.uint64(entry)
 
 
-class PairTable:
+class PairTable(Growing):
     """Distinct pairs, numbered from 0. Threads may share one that is `ready` and no longer learns."""
 
     def __init__(self) -> None:

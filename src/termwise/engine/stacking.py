@@ -18,7 +18,8 @@ def check_fits(values: Array, dtype: np.dtype[Any]) -> None:
     if dtype.kind in "iu" and values.size and not np.can_cast(values.dtype, dtype):
         limits = np.iinfo(dtype)
         for value in values[[values.argmin(), values.argmax()]].tolist():
-            if not limits.min - 1 < value < limits.max + 1:
+            plain = value.item() if isinstance(value, np.generic) else value
+            if not limits.min - 1 < plain < limits.max + 1:
                 raise ValueError(f"The value {value} does not fit dtype={dtype}: use a wider type.")
 
 

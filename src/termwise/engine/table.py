@@ -11,7 +11,7 @@ import numpy as np
 
 from termwise.engine.arrays import INT32_MAX, Bytes, Ids, Keys, Offsets, Slots
 from termwise.engine.jit import bits, inlined, kernel
-from termwise.engine.memory import with_room, zeros
+from termwise.engine.memory import Growing, with_room, zeros
 from termwise.engine.strings import PADDING, Strings, copy_bytes
 
 STAGE = 256
@@ -145,7 +145,7 @@ def _place(keys: Keys, size: int, slots: Slots, seeds: Keys) -> None:
         slots[slot] = entry
 
 
-class StringTable:
+class StringTable(Growing):
     """Distinct strings, numbered from 0. Threads may share one that no longer learns."""
 
     def __init__(self) -> None:

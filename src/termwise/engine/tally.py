@@ -13,7 +13,7 @@ import numpy as np
 
 from termwise.engine.arrays import Counts, Flags, Ids
 from termwise.engine.jit import bits, kernel
-from termwise.engine.memory import with_room
+from termwise.engine.memory import Growing, with_room
 from termwise.engine.rows import Block, add_totals
 from termwise.engine.table import AHEAD
 from termwise.engine.trie import TermTrie
@@ -59,7 +59,7 @@ def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
         totals[ids[item], 1] += more[item, 1]
 
 
-class Tally:
+class Tally(Growing):
     """Counts by term id. With an `index` of None the ids are a fixed vocabulary's columns."""
 
     def __init__(self, index: TermTrie | TermDict | None, size: int = 0) -> None:

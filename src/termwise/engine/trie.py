@@ -10,7 +10,7 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
 from termwise.engine.jit import allocating_kernel, bits, inlined, kernel
-from termwise.engine.memory import Buffer, inverse, with_room, zeros
+from termwise.engine.memory import Buffer, Growing, inverse, with_room, zeros
 from termwise.engine.ordering import string_order
 from termwise.engine.pairs import ROOT, PairTable
 from termwise.engine.points import point_at
@@ -106,7 +106,7 @@ def _next_level(pairs: Ids, known: Ids, out: Ids) -> int:
     return size
 
 
-class TermTrie:
+class TermTrie(Growing):
     """Numbers terms made of words (`spaced`) or of characters, and all their prefixes."""
 
     def __init__(self, spaced: bool) -> None:

@@ -163,7 +163,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
 
     def _expand(self, key: Any, value: Any) -> list[tuple[Any, Any]]:
         if value is None or isinstance(value, int | float | np.bool_ | Number):
-            return [(key, np.nan if value is None else value)]
+            return [] if key is None else [(key, np.nan if value is None else value)]
         if isinstance(value, Mapping):
             raise TypeError(
                 f"Unsupported value type {type(value)} for {key}: {value}.\n"

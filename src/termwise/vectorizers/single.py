@@ -77,6 +77,8 @@ def count_single(
         return None
     if len(text) > _LONGEST_TEXT or (settings := vectorizer._settings()) is None:
         return None
-    if (counter := vocabulary.prepared.get(settings, False)) is False:
-        counter = vocabulary.prepared[settings] = _counter_for(vectorizer._plan(), vocabulary)
+    known, counter = vocabulary.prepared.get(_SingleCounter, (None, None))
+    if known != settings:
+        counter = _counter_for(vectorizer._plan(), vocabulary)
+        vocabulary.prepared[_SingleCounter] = settings, counter
     return counter and counter(text)
