@@ -23,6 +23,7 @@ def warmup() -> None:
             vectorizer.partial_fit(_TEXTS).partial_fit(_TEXTS).transform(_TEXTS)
             vectorizer.transform(["one document"])
             HashingVectorizer(analyzer=analyzer).transform(_TEXTS)
+        CountVectorizer(analyzer=str.split).fit(_TEXTS)
         counts = CountVectorizer().fit_transform(_TEXTS)
         for dtype in ("int64", "float32", "float64"):
             TfidfTransformer().fit_transform(counts.astype(dtype))

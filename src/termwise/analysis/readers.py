@@ -4,7 +4,6 @@ A reader belongs to one thread. It remembers what each distinct chunk or word st
 (lowering, NFC, stop words, stems) only ever sees the new ones.
 """
 
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +14,11 @@ from termwise.analysis.recipe import Recipe
 from termwise.analysis.scripts import classes_of_points, needs_whole_document
 from termwise.analysis.word_rule import WordRule
 from termwise.engine import chunks
-from termwise.engine.arrays import Ids, Offsets, offsets_of, row_offsets
+from termwise.engine.arrays import Ids, Offsets, offsets_of
 from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
 from termwise.engine.memo import Memo
 from termwise.engine.memory import Buffer
-from termwise.engine.packing import lengths_of, pack_texts
+from termwise.engine.packing import lengths_of, pack_rows
 from termwise.engine.points import JOINER, MARK, PointTable, decode
 from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
@@ -33,10 +32,6 @@ class Grams(NamedTuple):
 
     ids: Ids
     offsets: Offsets
-
-
-def _token_rows(documents: list[list[str]]) -> StringRows:
-    return StringRows(pack_texts(list(chain.from_iterable(documents))), row_offsets(documents))
 
 
 class Reader:
@@ -66,11 +61,11 @@ class _TokenReader(Reader):
 
     def read(self, batch: list[list[str]]) -> Grams:
         if not self._met_spaces:
-            units = self._words.expand(_token_rows(batch), self._resolve_words)
+            units = self._words.expand(pack_rows(batch), self._resolve_words)
             if not self._met_spaces:
                 return self._grams(units)
         # "new york" must share its id with the bigram, so such terms are spelled out and split.
-        terms = _token_rows(list(map(self.recipe, batch)))
+        terms = pack_rows(list(map(self.recipe, batch)))
         return Grams(self.trie.term_ids(terms.strings, self.learn)[None], terms.offsets)
 
     def _resolve_words(self, new: Strings) -> IdRows:

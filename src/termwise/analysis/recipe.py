@@ -70,6 +70,10 @@ class Recipe:
         return grams
 
 
+FINISHED_TERMS = Recipe("tokens", (1, 1), Preprocessor())
+"""Leaves a list of terms as it is."""
+
+
 @dataclass(frozen=True)
 class Analyzer:
     """Turns a document into terms: first the steps, which may be the user's code, then a recipe."""

@@ -22,7 +22,7 @@ INT32_MAX = 2**31 - 1
 def offsets_of(lengths: Array) -> Offsets:
     """Return where each of several pieces starts when laid end to end, and then the total."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

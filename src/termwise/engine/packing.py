@@ -5,12 +5,14 @@ number and their width. Another copies or encodes the pieces without the GIL. St
 so this is safe as long as a list that no other thread knows keeps them alive.
 """
 
+from typing import Any
+
 import numpy as np
 
-from termwise.engine.arrays import Array, Bytes, Offsets
+from termwise.engine.arrays import Array, Bytes, Offsets, row_offsets
 from termwise.engine.jit import bits, inlined, kernel, kernel_with_gil, objects
 from termwise.engine.memory import Buffer
-from termwise.engine.strings import PADDING, Strings
+from termwise.engine.strings import PADDING, StringRows, Strings
 
 ASCII = 0
 """The width of a piece that is all ASCII."""
@@ -85,25 +87,46 @@ def _encode(pieces: Offsets, data: Bytes, at: Offsets) -> None:
 
 
 @kernel_with_gil
-def _note_texts(texts: int, str_type: int, pieces: Offsets) -> int:
-    """Note each item of a list. Return the most bytes that they need, or -1 if one is no str."""
+def _note_texts(rows: int, offsets: Offsets, str_type: int, pieces: Offsets) -> int:
+    """Note the items of some lists. Return the most bytes that they need, or -1 if one is no str."""
     room = 0
-    for item in range(len(pieces)):
-        text = objects.item_of(texts, item)
-        kind = objects.type_of(text)
-        if kind != str_type and not objects.is_subtype(kind, str_type):
-            return -1
-        address, length, width = objects.text_of(text)
-        pieces[item, 0], pieces[item, 1], pieces[item, 2] = address, length, width
-        room += length * (width + (width < 4))
+    for row in range(offsets.size - 1):
+        texts = objects.item_of(rows, row)
+        for item in range(offsets[row], offsets[row + 1]):
+            text = objects.item_of(texts, item - offsets[row])
+            kind = objects.type_of(text)
+            if kind != str_type and not objects.is_subtype(kind, str_type):
+                return -1
+            address, length, width = objects.text_of(text)
+            pieces[item, 0], pieces[item, 1], pieces[item, 2] = address, length, width
+            room += length * (width + (width < 4))
     return room
 
 
-def _pieces(texts: list[str]) -> tuple[Offsets, int]:
-    assert type(texts) is list
-    pieces = np.empty((len(texts), 3), np.int64)
-    if (room := _note_texts(id(texts), id(str), pieces)) < 0:
-        kind = next(kind for kind in map(type, texts) if not issubclass(kind, str))
+@kernel_with_gil
+def _all_of_type(rows: int, offsets: Offsets, kind: int) -> bool:
+    for row in range(offsets.size - 1):
+        items = objects.item_of(rows, row)
+        for item in range(offsets[row + 1] - offsets[row]):
+            if objects.type_of(objects.item_of(items, item)) != kind:
+                return False
+    return True
+
+
+def _offsets(rows: list[list[Any]]) -> Offsets:
+    assert {list}.issuperset(map(type, [rows, *rows]))
+    return row_offsets(rows)
+
+
+def hold_only_str(rows: list[list[Any]]) -> bool:
+    """Say whether every item is a str, and of no subclass."""
+    return bool(_all_of_type(id(rows), _offsets(rows), id(str)))
+
+
+def _pieces(rows: list[list[str]], offsets: Offsets) -> tuple[Offsets, int]:
+    pieces = np.empty((offsets[-1], 3), np.int64)
+    if (room := _note_texts(id(rows), offsets, id(str), pieces)) < 0:
+        kind = next(type(item) for row in rows for item in row if not issubclass(type(item), str))
         raise TypeError(f"A text or a token must be str, not {kind.__name__}.")
     return pieces, room
 
@@ -117,12 +140,17 @@ def _encoded(pieces: Offsets, room: int, out: Buffer | None) -> Strings:
 
 def lengths_of(texts: list[str]) -> Offsets:
     """Return `len` of each text."""
-    return _pieces(texts)[0][:, 1].copy()
+    return _pieces([texts], _offsets([texts]))[0][:, 1].copy()
+
+
+def pack_rows(rows: list[list[str]], out: Buffer | None = None) -> StringRows:
+    """Lay the rows' texts end to end, in `out` if it is given. No other thread may edit the lists."""
+    offsets = _offsets(rows)
+    return StringRows(_encoded(*_pieces(rows, offsets), out), offsets)
 
 
 def pack_texts(texts: list[str], out: Buffer | None = None) -> Strings:
-    """Lay texts end to end, in `out` if it is given. No other thread may know the list."""
-    return _encoded(*_pieces(texts), out)
+    return pack_rows([texts], out).strings
 
 
 def pack_points(points: Array, bounds: Offsets) -> Strings:

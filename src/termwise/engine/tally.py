@@ -91,23 +91,38 @@ class Tally(Growing):
         if self.index is None or other.index is None:
             self._totals += other.totals
             return np.arange(len(self._totals), dtype=np.int32)
-        if isinstance(other.index, TermTrie):
+        if isinstance(self.index, TermTrie) and other._holds_objects():
+            self._move_to(TermDict())
+        if isinstance(other.index, TermTrie) and not self._holds_objects():
             if isinstance(self.index, TermDict):
                 self._move_to(TermTrie(other.index.spaced))
             assert isinstance(self.index, TermTrie)
             ids = self.index.absorb(other.index, n_jobs)
             _add_by_id(ids, other.totals, self.totals)
             return ids
-        ids = self.index.add(other.index.terms(np.arange(len(other.index), dtype=np.int32)))
-        self.totals[ids] += other.totals
-        return ids
+        return self._add_spelled(other)
 
     def __add__(self, other: "Tally") -> "Tally":
         total = deepcopy(self)
         total.absorb(other)
         return total
 
-    def _move_to(self, index: TermTrie) -> None:
+    def reach(self) -> tuple[bool, bool, int]:
+        """The greatest of some tallies absorbs the others quickest, and keeps its own ids."""
+        return self._holds_objects(), isinstance(self.index, TermTrie), len(self.totals)
+
+    def _holds_objects(self) -> bool:
+        """Say whether some term is not a plain str, and so has no place in a trie."""
+        return isinstance(self.index, TermDict) and not {str}.issuperset(map(type, self.index))
+
+    def _add_spelled(self, other: "Tally") -> Ids:
+        assert self.index is not None
+        assert other.index is not None
+        ids = self.index.add(other.index.terms(np.arange(len(other.index), dtype=np.int32)))
+        self.totals[ids] += other.totals
+        return ids
+
+    def _move_to(self, index: TermTrie | TermDict) -> None:
         moved = Tally(index)
-        moved.absorb(self)
+        moved._add_spelled(self)
         self.index, self._totals = index, moved._totals

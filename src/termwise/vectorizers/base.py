@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from termwise import limits
 from termwise.analysis.preprocess import ACCENT_STRIPPERS, Preprocessor
-from termwise.analysis.recipe import Analyzer, Recipe
+from termwise.analysis.recipe import FINISHED_TERMS, Analyzer, Recipe
 from termwise.analysis.stems import stemmer
 from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
 from termwise.analysis.word_rule import SEGMENTERS, SKLEARN_PATTERN, WordRule, rule_for
@@ -205,18 +205,18 @@ class TextVectorizer(BaseEstimator):
         if not isinstance(analyzer, Analyzer):
             analyzer = Analyzer((analyzer,), None)
         steps, recipe = analyzer.steps, analyzer.recipe
-        gives_lists, can_compile = recipe is None or recipe.kind == "tokens", False
         if recipe is not None:
             self._check_ngram_range()
-            # Tokens that are to be joined into n-grams have to be strings anyway.
-            any_objects = gives_lists and recipe.ngram_range[1] == 1 and not _gives_strings(steps)
-            can_compile = recipe.ngram_range[0] > 0 and not any_objects
+        gives_lists = recipe is None or recipe.kind == "tokens"
+        shortest, longest = (recipe or FINISHED_TERMS).ngram_range
+        # Tokens that are to be joined into n-grams have to be strings anyway.
+        any_objects = gives_lists and longest == 1 and not _gives_strings(steps)
         only_decodes = (
             len(steps) == 1 and getattr(steps[0], "__func__", None) is TextVectorizer.decode
         )
         keeps_text = only_decodes and steps[0].__self__.input == "content"  # type: ignore[attr-defined]
         intake = Intake(analyzer.prepare, keeps_text, gives_lists, self.missing == "empty")
-        return Plan(intake, recipe, can_compile, self.n_jobs, self.verbose)
+        return Plan(intake, recipe, shortest > 0, any_objects, self.n_jobs, self.verbose)
 
     def _check_ngram_range(self) -> None:
         shortest, longest = self.ngram_range

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import murmurhash3_32
 
 from termwise.analysis.readers import reader_for
-from termwise.analysis.recipe import Recipe
+from termwise.analysis.recipe import FINISHED_TERMS, Recipe
 from termwise.engine.arrays import Ids, row_offsets
 from termwise.engine.memory import Buffer, with_room
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
@@ -28,11 +28,10 @@ class Counter:
     def __init__(
         self, recipe: Recipe | None, index: TermTrie | TermDict | Mapping[Any, int], learn: bool
     ):
-        self.recipe, self.index = recipe, index
+        self.recipe, self.index = recipe or FINISHED_TERMS, index
         self.compiled = isinstance(index, TermTrie)
         if isinstance(index, TermTrie):
-            assert recipe is not None
-            self._reader = reader_for(recipe, index, learn)
+            self._reader = reader_for(self.recipe, index, learn)
             self._text, self._count_rows = Buffer(np.uint8), RowCounter()
 
     def count(self, batch: Batch) -> Block:
@@ -41,13 +40,11 @@ class Counter:
         They are valid until the next call.
         """
         if self.compiled:
-            assert self.recipe is not None
             ready = (
                 batch.documents if self.recipe.kind == "tokens" else batch.as_strings(self._text)
             )
             return self._count_rows(*self._reader.read(ready), len(self.index))
-        documents = batch.as_list()
-        rows = documents if self.recipe is None else list(map(self.recipe, documents))
+        rows = list(map(self.recipe, batch.as_list()))
         return counted_rows(self._plain_ids(chain.from_iterable(rows)), row_offsets(rows))
 
     def _plain_ids(self, terms: Iterator[Any]) -> Ids:
@@ -57,7 +54,7 @@ class Counter:
 
 
 def new_index(recipe: Recipe | None, compiled: bool) -> TermTrie | TermDict:
-    return TermTrie(recipe.spaced) if compiled and recipe is not None else TermDict()
+    return TermTrie((recipe or FINISHED_TERMS).spaced) if compiled else TermDict()
 
 
 class Learner:

@@ -105,8 +105,9 @@ class HashingVectorizer(  # type: ignore[call-arg]
         if not 1 <= self.n_features <= INT32_MAX or self.norm not in ("l1", "l2", None):
             self._validate_params()
         job, n_columns = Job(self._plan(), X), int(self.n_features)
-        settings = job.plan.recipe, job.compiled, n_columns, bool(self.alternate_sign)
-        blocks = list(job.run(lambda: Hasher(*settings), _idle_hashers(*settings)))
+        recipe, settings = job.plan.recipe, (n_columns, bool(self.alternate_sign))
+        idle = _idle_hashers(recipe, *settings)
+        blocks = list(job.run(lambda compiled: Hasher(recipe, compiled, *settings), idle))
         output = Output(np.dtype(self.dtype), self.binary)
         if self.norm is not None:
             output = Output(float_type(output.dtype), self.binary, Scaling(norm=self.norm))

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sized
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
-from termwise.analysis.recipe import Recipe
+from termwise.analysis.recipe import FINISHED_TERMS, Recipe
+from termwise.engine.packing import hold_only_str
 from termwise.engine.route import PATIENCE_SECONDS, use_kernels
 from termwise.engine.threads import thread_map
 from termwise.progress import tracked
@@ -24,6 +25,8 @@ class Plan(NamedTuple):
     recipe: Recipe | None
     """None if the intake gives the finished terms."""
     can_compile: bool
+    any_objects: bool
+    """Whether the user's code may give terms that are not str. Batches with such run plain."""
     n_jobs: int | None
     verbose: bool
 
@@ -49,8 +52,7 @@ class Job:
 
     def _repays_kernels(self, width: int) -> bool:
         """Read ahead until the work would repay loading kernels, or until it runs out."""
-        recipe = self.plan.recipe
-        assert recipe is not None
+        recipe = self.plan.recipe or FINISHED_TERMS
         seconds = _PLAIN_SECONDS_PER_TERM * width / (_CHARACTERS_PER_WORD if recipe.spaced else 1)
         size = sum(batch.size for batch in self._head)
         while size * seconds < PATIENCE_SECONDS and (batch := next(self._rest, None)):
@@ -59,21 +61,24 @@ class Job:
         return use_kernels(recipe.kind, size * seconds)
 
     def run(
-        self, hire: Callable[[], Callable[[Batch], Result]], idle: list[Any] | None = None
+        self, hire: Callable[[bool], Callable[[Batch], Result]], idle: list[Any] | None = None
     ) -> Iterable[Result]:
-        """Give each batch's result, in order, from workers that are hired as needed.
+        """Give each batch's result, in order, from compiled or plain workers hired as needed.
 
-        A small job takes its worker from `idle` and returns it there, with all that it remembers.
+        A small job takes a compiled worker from `idle` and returns it, with all that it remembers.
         """
-        workers = idle if idle is not None and self.is_small and self.compiled else []
+        pools: tuple[list[Any], ...] = [], idle if idle is not None and self.is_small else []
 
         def work(batch: Batch) -> Result:
+            compiled = self.compiled and (
+                not self.plan.any_objects or hold_only_str(batch.documents)
+            )
             try:
-                worker = workers.pop()
+                worker = pools[compiled].pop()
             except IndexError:
-                worker = hire()
+                worker = hire(compiled)
             result = worker(batch)
-            workers.append(worker)
+            pools[compiled].append(worker)
             return result
 
         batches = chain(self._head, self._rest)

@@ -1,10 +1,10 @@
 """The passes that a vectorizer makes over documents: learning terms, and counting known ones."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from termwise.analysis.recipe import Recipe
+from termwise.analysis.recipe import FINISHED_TERMS, Recipe
 from termwise.engine.arrays import Ids
 from termwise.engine.memory import inverse, taken
 from termwise.engine.rows import Block
@@ -46,12 +46,12 @@ def learn_terms(job: Job, keep_rows: bool) -> Learned:
     """Tally every term. Without `keep_rows`, nothing of a batch outlives it."""
     tallies: dict[Tally, int] = {}
     blocks, owners = [], []
-    for block, tally in job.run(lambda: Learner(job.plan.recipe, job.compiled, keep_rows)):
+    for block, tally in job.run(lambda compiled: Learner(job.plan.recipe, compiled, keep_rows)):
         owner = tallies.setdefault(tally, len(tallies))
         if block is not None:
             blocks.append(block)
             owners.append(owner)
-    merged = max(tallies, key=lambda tally: len(tally.totals), default=Tally(TermDict()))
+    merged = max(tallies, key=Tally.reach, default=Tally(TermDict()))
     renumberings = [
         None if tally is merged else merged.absorb(tally, job.plan.n_jobs) for tally in tallies
     ]
@@ -60,15 +60,19 @@ def learn_terms(job: Job, keep_rows: bool) -> Learned:
 
 def count_terms(job: Job, vocabulary: Vocabulary) -> Iterable[Block]:
     """Count the terms of a vocabulary, as sorted blocks."""
-    recipe = job.plan.recipe
-    if job.compiled and recipe is not None and vocabulary.is_text:
-        trie, column_of = vocabulary.index(recipe.spaced)
-        idle = vocabulary.prepared.setdefault(recipe, [])
-        return job.run(lambda: Finder(recipe, trie, column_of, vocabulary.size), idle)
-    job.compiled = False
+    recipe = job.plan.recipe or FINISHED_TERMS
+    job.compiled = job.compiled and vocabulary.is_text
     vocabulary.check()
-    counter = Counter(recipe, vocabulary.mapping, learn=False)
-    return job.run(lambda: counter.count)
+
+    def hire(compiled: bool) -> Callable[[Batch], Block]:
+        if compiled:
+            return Finder(recipe, *vocabulary.index(recipe.spaced), vocabulary.size)
+        return Counter(recipe, vocabulary.mapping, learn=False).count
+
+    if not job.compiled:
+        return job.run(hire)
+    vocabulary.index(recipe.spaced)  # Once, before threads ask for it.
+    return job.run(hire, vocabulary.prepared.setdefault(recipe, []))
 
 
 def why_no_terms(job: Job | None, n_documents: int) -> str:
