@@ -5,7 +5,8 @@ import multiprocessing
 import numpy as np
 import pytest
 
-from termwise.engine.memory import copied, zeros
+from termwise.engine.memory import zeros
+from termwise.engine.scratch import copied, sharing_pages
 
 
 @pytest.mark.parametrize("rows", [0, 100, 2**16, 2**17 + 1])
@@ -16,6 +17,17 @@ def test_zeros_are_writable_zeros_of_the_shape(rows):
     assert array.sum() == 2 * rows
 
 
+@sharing_pages()
+def test_pages_are_used_again_only_when_no_view_of_them_is_left():
+    views = []
+    for number in range(60):
+        copy = copied(np.full(900_000, number, np.int32))
+        if number % 20 == 0:
+            views.append(copy[5:].view(np.uint32).reshape(5, -1)[1])
+    assert [set(view.tolist()) for view in views] == [{0}, {20}, {40}]
+
+
+@sharing_pages()
 def test_copies_that_share_pages_do_not_overlap():
     sizes = [*np.random.default_rng(0).integers(0, 400_000, 40), 3_000_000, 20_001]
     copies = [copied(np.full(size, number, np.int32)) for number, size in enumerate(sizes)]
@@ -30,6 +42,7 @@ def overwrite(array):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@sharing_pages()
 def test_a_forked_child_does_not_write_to_its_parents_pages():
     mine = copied(np.ones(50_000, np.int32))
     child = multiprocessing.get_context("fork").Process(target=overwrite, args=(mine,))

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from termwise.engine.arrays import row_offsets
-from termwise.engine.memory import Buffer
 from termwise.engine.packing import lengths_of, pack_points, pack_texts
 from termwise.engine.samples import read_samples
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import Strings
 from tests.support import texts
 

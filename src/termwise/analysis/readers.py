@@ -17,9 +17,9 @@ from termwise.engine import chunks
 from termwise.engine.arrays import Ids, Offsets, offsets_of
 from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
 from termwise.engine.memo import Memo
-from termwise.engine.memory import Buffer
 from termwise.engine.packing import lengths_of, pack_rows
 from termwise.engine.points import JOINER, MARK, PointTable, decode
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
 from termwise.engine.words import cut_words, subdivide

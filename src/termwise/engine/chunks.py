@@ -7,9 +7,9 @@ for each distinct one.
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Offsets
-from termwise.engine.jit import bits, inlined, kernel
-from termwise.engine.memory import Buffer
+from termwise.engine.jit import bits, inlined, kernel, kernel_with_gil
 from termwise.engine.points import point_at
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import StringRows, Strings
 
 WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(3)
@@ -78,7 +78,7 @@ def _write_positions(mask: np.uint64, at: int, crowded: bool, out: Offsets, size
     return size
 
 
-@kernel
+@kernel_with_gil
 def lower_ascii(data: Bytes) -> None:
     """Lower A to Z in place. LLVM vectorises this loop."""
     for at in range(data.size):
@@ -141,7 +141,7 @@ class Splitter:
         return StringRows(Strings(data, starts[:size], ends[:size]), offsets)
 
 
-@kernel
+@kernel_with_gil
 def _list_wide(data: Bytes, starts: Offsets, ends: Offsets, found: Offsets) -> int:
     size = 0
     for item in range(starts.size):
@@ -159,7 +159,7 @@ def beyond_ascii(strings: Strings) -> Offsets:
     return found[: _list_wide(*strings, found)]
 
 
-@kernel
+@kernel_with_gil
 def _splice(
     starts: Offsets,
     ends: Offsets,

@@ -78,7 +78,8 @@ def allocating_kernel(function: Callable[..., Any]) -> Kernel:
 
 
 def kernel_with_gil(function: Callable[..., Any]) -> Kernel:
-    """Compile a kernel that keeps the GIL, and so may read Python's objects."""
+    """Compile a kernel that keeps the GIL: to read Python's objects, or because it is over sooner
+    than a thread that had to wait for the GIL would wake."""
     return Kernel(function, nogil=False)
 
 

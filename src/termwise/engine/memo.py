@@ -9,8 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from termwise.engine.arrays import Ids, Offsets
-from termwise.engine.jit import bits, kernel
-from termwise.engine.memory import Buffer, with_room
+from termwise.engine.jit import bits, kernel, kernel_with_gil
+from termwise.engine.memory import with_room
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import IdRows, StringRows, Strings
 from termwise.engine.table import StringTable
 
@@ -58,7 +59,7 @@ def _expand(
     return True
 
 
-@kernel
+@kernel_with_gil
 def _note(
     ids: Ids, offsets: Offsets, known: int, only: Ids, meanings: Ids, bounds: Offsets
 ) -> None:

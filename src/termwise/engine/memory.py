@@ -1,12 +1,11 @@
-"""Memory for tables and scratch space.
+"""Memory for tables.
 
 Page faults and TLB misses cost more than most kernels' own work, above all in a virtual machine.
-So large arrays ask for huge pages, and scratch space is used again.
+So large arrays ask for huge pages.
 """
 
 import math
 import mmap
-import threading
 from contextlib import suppress
 from typing import Any
 
@@ -15,26 +14,25 @@ import numpy as np
 from termwise.engine.arrays import Array, Bytes, Ids
 from termwise.engine.threads import thread_map
 
-_HUGE_PAGE = 2**21
-_HAS_HUGE_PAGES = hasattr(mmap, "MADV_HUGEPAGE")
-_WORTH_SHARING = 2**16
+HUGE_PAGE = 2**21
+HAS_HUGE_PAGES = hasattr(mmap, "MADV_HUGEPAGE")
 _ROWS_A_TASK = 2**17
 
 
-def _huge_pages(size: int) -> Bytes:
+def huge_pages(size: int) -> Bytes:
     """Map zeroed memory that starts at the edge of a huge page."""
-    pages = mmap.mmap(-1, size + 2 * _HUGE_PAGE, mmap.MAP_PRIVATE)
+    pages = mmap.mmap(-1, size + 2 * HUGE_PAGE, mmap.MAP_PRIVATE)
     with suppress(OSError):
         pages.madvise(mmap.MADV_HUGEPAGE)
     memory = np.frombuffer(pages, np.uint8)
-    return memory[-memory.ctypes.data % _HUGE_PAGE :][:size]
+    return memory[-memory.ctypes.data % HUGE_PAGE :][:size]
 
 
 def _allocate(shape: int | tuple[int, ...], dtype: Any, otherwise: Any) -> Array:
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
-    if size < _HUGE_PAGE // 2 or not _HAS_HUGE_PAGES:
+    if size < HUGE_PAGE // 2 or not HAS_HUGE_PAGES:
         return otherwise(shape, dtype)
-    return np.ndarray(shape, dtype, _huge_pages(size))
+    return np.ndarray(shape, dtype, huge_pages(size))
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
@@ -46,27 +44,6 @@ def empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """Like `np.empty`, with memory as `zeros` finds it. Not for a batch's temporaries: those are
     quicker from NumPy, which hands the same memory out again."""
     return _allocate(shape, dtype, np.empty)
-
-
-class _Shared(threading.local):
-    """What this thread has left of the huge pages that its copies share."""
-
-    rest = np.zeros(0, np.uint8)
-
-
-_shared = _Shared()
-
-
-def copied(array: Array) -> Array:
-    """Copy a flat array for the length of a job. A copy that lived on would keep its neighbours."""
-    if array.nbytes < _WORTH_SHARING or not _HAS_HUGE_PAGES:
-        return array.copy()
-    size = array.nbytes + -array.nbytes % 64
-    if size > len(_shared.rest):
-        _shared.rest = _huge_pages(max(size, 4 * _HUGE_PAGE))
-    copy, _shared.rest = np.ndarray(array.shape, array.dtype, _shared.rest), _shared.rest[size:]
-    copy[:] = array
-    return copy
 
 
 def with_room(array: Array, rows: int) -> Array:
@@ -103,17 +80,3 @@ class Growing:
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
-
-
-class Buffer:
-    """Memory that one thread uses again for every batch."""
-
-    def __init__(self, dtype: Any) -> None:
-        self._array = np.empty(0, dtype)
-
-    def __call__(self, size: int) -> Array:
-        """Return room for this many items. What the call before returned is overwritten."""
-        if size > len(self._array):
-            allocate = np.empty if size * self._array.itemsize < 2 * _HUGE_PAGE else empty
-            self._array = allocate(size + size // 4, self._array.dtype)
-        return self._array[:size]

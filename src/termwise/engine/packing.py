@@ -11,7 +11,7 @@ import numpy as np
 
 from termwise.engine.arrays import Array, Bytes, Offsets, row_offsets
 from termwise.engine.jit import bits, inlined, kernel, kernel_with_gil, objects
-from termwise.engine.memory import Buffer
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, StringRows, Strings
 
 ASCII = 0

@@ -6,7 +6,8 @@ import numpy as np
 
 from termwise.engine.arrays import Array, Counts, Ids, Offsets
 from termwise.engine.jit import bits, kernel
-from termwise.engine.memory import Buffer, copied, with_room
+from termwise.engine.memory import with_room
+from termwise.engine.scratch import Buffer, copied
 
 _IDS_IN_CACHE = 2**17
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
 from termwise.engine.jit import allocating_kernel, bits, inlined, kernel
-from termwise.engine.memory import Buffer, Growing, inverse, with_room, zeros
+from termwise.engine.memory import Growing, inverse, with_room, zeros
 from termwise.engine.ordering import string_order
 from termwise.engine.pairs import ROOT, PairTable
 from termwise.engine.points import point_at
 from termwise.engine.ranking import trie_order
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, IdRows, Strings, copy_bytes
 from termwise.engine.table import AHEAD, StringTable
 

@@ -10,9 +10,10 @@ from sklearn.utils import murmurhash3_32
 from termwise.analysis.readers import reader_for
 from termwise.analysis.recipe import FINISHED_TERMS, Recipe
 from termwise.engine.arrays import Ids, row_offsets
-from termwise.engine.memory import Buffer, with_room
+from termwise.engine.memory import with_room
 from termwise.engine.murmur import hash_columns, hash_signs, murmur
 from termwise.engine.rows import Block, RowCounter
+from termwise.engine.scratch import Buffer
 from termwise.engine.sorting import counted_rows, sorted_rows
 from termwise.engine.tally import Tally, TermDict
 from termwise.engine.trie import TermTrie

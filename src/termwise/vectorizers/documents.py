@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise import limits
-from termwise.engine.memory import Buffer
-from termwise.engine.packing import pack_texts
+from termwise.engine.packing import lengths_of, pack_texts
+from termwise.engine.route import use_kernels
+from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, Strings
 from termwise.missing import is_missing
 from termwise.vectorizers.containers import is_arrow
@@ -19,7 +20,7 @@ BATCH_SIZE = 2**20
 _SMALLEST_BATCH = 2**19
 _MOST_DOCUMENTS = 2**14
 _TOKEN_SIZE = 6
-_SHORT = 160
+_FEW = 200
 
 
 class Batch(NamedTuple):
@@ -61,10 +62,12 @@ def _check_length(longest: int) -> None:
         )
 
 
-def _length_of_texts(documents: list[Any], are_short: bool) -> int | None:
+def _length_of_texts(documents: list[Any]) -> int | None:
     """Add up lengths, and in the same pass find whether all are str."""
     try:
-        return len("".join(documents)) if are_short else sum(map(str.__len__, documents))
+        if len(documents) > _FEW and use_kernels("word", 0):
+            return int(lengths_of(documents).sum())
+        return sum(map(str.__len__, documents))
     except TypeError:
         return None
 
@@ -128,9 +131,7 @@ class Intake(NamedTuple):
         row, size, wanted, batch_size = 0, 0, 4, largest
         n_documents = len(documents) if isinstance(documents, Sized) else None
         while helping := list(islice(stream, wanted)):
-            more = (
-                _length_of_texts(helping, wanted * _SHORT > batch_size) if self.keeps_text else None
-            )
+            more = _length_of_texts(helping) if self.keeps_text else None
             if more is None:
                 helping = list(self._prepared(helping, row)) if self.keeps_text else helping
                 more = sum(map(len, helping)) * (_TOKEN_SIZE if self.gives_lists else 1)

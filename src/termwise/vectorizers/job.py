@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from termwise.analysis.recipe import FINISHED_TERMS, Recipe
 from termwise.engine.packing import hold_only_str
 from termwise.engine.route import PATIENCE_SECONDS, use_kernels
+from termwise.engine.scratch import sharing_pages
 from termwise.engine.threads import thread_map
 from termwise.progress import tracked
 from termwise.vectorizers.containers import as_column
@@ -84,4 +85,4 @@ class Job:
         batches = chain(self._head, self._rest)
         if self.is_small or not self.compiled:
             return map(work, batches)
-        return thread_map(work, batches, self.plan.n_jobs)
+        return thread_map(sharing_pages()(work), batches, self.plan.n_jobs)
