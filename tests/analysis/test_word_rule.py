@@ -163,3 +163,17 @@ def test_whatever_can_become_han_or_kana_keeps_its_document_whole():
     for point, character in enumerate(EVERY_POINT):
         if re.search("[HK]", classes_of_text(character + unicodedata.normalize("NFKD", character))):
             assert flags[point], hex(point)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"ngram_range": (1, 3)}, {"token_pattern": "auto+symbols"}, {"strip_accents": "ascii"}],
+    ids=str,
+)
+@given(documents=corpora(), place=st.integers(0, 7), shift=st.integers(0, 63))
+def test_a_little_of_any_text_among_much_ascii_gives_the_same_words(
+    options, documents, place, shift
+):
+    documents.insert(place, " " * shift + "a bc d efg hi " * 4000)
+    assert_routes_agree(documents, **options)

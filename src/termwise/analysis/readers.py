@@ -22,8 +22,10 @@ from termwise.engine.points import JOINER, MARK, PointTable, decode
 from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
+from termwise.engine.wide import beyond_ascii, set_aside, with_ids, with_words
 from termwise.engine.words import cut_words, subdivide
 
+_ASCII_PER_WIDE = 100
 _RUNS_AT_ONCE = 2**11
 
 
@@ -90,18 +92,34 @@ class _WordReader(_TokenReader):
         self._chunks = Memo()
         self._rule = recipe.rule or WordRule()
         self._fold = folder_for(recipe.preprocess, self._rule.style.scripts)
-        mode = chunks.WORDS_AND_SYMBOLS if self._rule.style.symbols else chunks.WORDS
+        mode = chunks.word_mode.function(self._rule.style.shortest, self._rule.style.symbols)
         self._split = chunks.Splitter(mode, recipe.preprocess.lowercase, needs_whole_document())
+        self._refines = self._all_by_memo = bool(recipe.stop_words or recipe.stem_language)
+        self._ascii_ids, self._all_ids = Buffer(np.int32), Buffer(np.int32)
 
     def read(self, batch: Any) -> Grams:
-        return self._grams(self._chunks.expand(self._split(batch), self._resolve_chunks))
+        rows = self._split(batch)
+        if not self._all_by_memo:
+            most = rows.strings.size // _ASCII_PER_WIDE
+            if len(wide := beyond_ascii(rows.strings, most + 1)) <= most:
+                return self._grams(self._mostly_ascii(rows, wide))
+            self._all_by_memo = True
+        return self._grams(self._chunks.expand(rows, self._resolve_chunks))
+
+    def _mostly_ascii(self, rows: StringRows, wide: Offsets) -> IdRows:
+        """ASCII chunks are words as they stand, so only the few others need the memo."""
+        words, others = rows.strings, set_aside(rows.strings, wide)
+        ids = self.trie.unit_ids(words, self.learn, self._ascii_ids(words.size))
+        if not len(wide):
+            return IdRows(ids, rows.offsets)
+        theirs = self._chunks.expand(others, self._resolve_chunks)
+        return with_ids(IdRows(ids, rows.offsets), wide, theirs, self._all_ids)
 
     def _resolve_chunks(self, new: Strings) -> IdRows:
-        """An ASCII chunk is a word if it is long enough. The others go through the whole rule."""
-        wide = chunks.beyond_ascii(new)
-        cut = self._cut(self._fold(new.take(wide))) if len(wide) else None
-        words = chunks.as_words(new, self._rule.style.shortest, wide, cut)
-        if self.recipe.stop_words or self.recipe.stem_language:
+        """An ASCII chunk is a word. The others go through the whole rule."""
+        wide = beyond_ascii(new)
+        words = with_words(new, wide, self._cut(self._fold(new.take(wide))) if len(wide) else None)
+        if self._refines:
             return self._words.expand(words, self._resolve_words)
         return IdRows(self.trie.unit_ids(words.strings, self.learn), words.offsets)
 
@@ -142,7 +160,7 @@ class _CharacterReader(Reader):
 
     def _preprocessed(self, texts: Strings) -> Strings:
         """Change the texts that are not ASCII. A kernel has already lowered the others."""
-        wide = chunks.beyond_ascii(texts)
+        wide = beyond_ascii(texts)
         if not (len(wide) and self.recipe.preprocess.changes_text):
             return texts
         return texts.replacing(wide, folder_for(self.recipe.preprocess, False)(texts.take(wide)))

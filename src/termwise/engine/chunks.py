@@ -12,9 +12,9 @@ from termwise.engine.points import point_at
 from termwise.engine.scratch import Buffer
 from termwise.engine.strings import StringRows, Strings
 
-WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(3)
-"""What a chunk is: a run of word bytes; that, or one printable symbol; a run between whitespace."""
-
+WORDS, LONG_WORDS, WORDS_AND_SYMBOLS, NON_SPACE = range(4)
+"""What a chunk is: a run of word bytes; such a run of two or more; a run or one printable symbol; a
+run between whitespace."""
 NEVER_WHOLE = np.zeros(0, np.bool_)
 
 _BLOCK = 64
@@ -30,7 +30,7 @@ _FIRST_FOUR, _LAST_FOUR = _PLACES.reshape(-1, 8).view(np.uint32).T.copy()
 
 
 @inlined
-def _first_bits(count: int) -> np.uint64:
+def first_bits(count: int) -> np.uint64:
     return ~_NONE if count >= _BLOCK else (_ONE << np.uint64(count)) - _ONE
 
 
@@ -46,7 +46,9 @@ def _classify(data: Bytes, at: int, mode: int) -> tuple[np.uint64, np.uint64]:
         | bits.bytes_between(data, at, _UNDERSCORE, _UNDERSCORE)
         | bits.bytes_between(data, at, 0x80, 0xFF)
     )
-    return runs, bits.bytes_between(data, at, 33, 126) & ~runs if mode != WORDS else _NONE
+    return runs, bits.bytes_between(
+        data, at, 33, 126
+    ) & ~runs if mode == WORDS_AND_SYMBOLS else _NONE
 
 
 @inlined
@@ -54,7 +56,7 @@ def _holds_any(data: Bytes, start: int, end: int, wanted: Flags) -> bool:
     """Look for a wanted code point. Only Greek, marks and those from U+2000 on can be wanted."""
     for at in range(start, end, _BLOCK):
         leads = bits.bytes_between(data, at, 0xCC, 0xCE) | bits.bytes_between(data, at, 0xE2, 0xF4)
-        leads &= _first_bits(end - at)
+        leads &= first_bits(end - at)
         while leads:
             point = point_at(data, at + bits.lowest_bit(leads))[0]
             if point < wanted.size and wanted[point]:
@@ -98,25 +100,33 @@ def find_chunks(
 ) -> int:
     """Write the chunks' starts and ends, and each document's first chunk. Return how many."""
     offsets[0] = begun = ended = 0
-    crowded = mode == WORDS_AND_SYMBOLS
+    crowded, lead = mode == WORDS_AND_SYMBOLS, mode == LONG_WORDS
     for document in range(starts.size):
         start, end = starts[document], ends[document]
         if keep_whole.size and _holds_any(data, start, end, keep_whole):
             chunk_starts[begun], chunk_ends[ended] = start, end
             begun = ended = begun + 1
         else:
-            last_run = last_single = _NONE
+            last_byte = last_run = last_single = _NONE
             for at in range(start, end + 1, _BLOCK):
                 runs, singles = _classify(data, at, mode)
-                runs &= _first_bits(end - at)
-                singles &= _first_bits(end - at)
+                runs &= first_bits(end - at)
+                singles &= first_bits(end - at)
+                if lead:  # Without its first byte, a run of one is gone, and the others start late.
+                    runs, last_byte = runs & (runs << _ONE | last_byte), runs >> np.uint64(63)
                 after_run, after_single = runs << _ONE | last_run, singles << _ONE | last_single
                 firsts, lasts = runs & ~after_run | singles, after_run & ~runs | after_single
-                begun = _write_positions(firsts, at, crowded, chunk_starts, begun)
+                begun = _write_positions(firsts, at - lead, crowded, chunk_starts, begun)
                 ended = _write_positions(lasts, at, crowded, chunk_ends, ended)
                 last_run, last_single = runs >> np.uint64(63), singles >> np.uint64(63)
         offsets[document + 1] = begun
     return begun
+
+
+@inlined
+def word_mode(shortest: int, symbols: bool) -> int:
+    """Return the mode whose ASCII chunks are the words of a rule."""
+    return WORDS_AND_SYMBOLS if symbols else LONG_WORDS if shortest == 2 else WORDS
 
 
 class Splitter:
@@ -139,69 +149,3 @@ class Splitter:
         )
         size = find_chunks(*documents, self._mode, self._keep_whole, starts, ends, offsets)
         return StringRows(Strings(data, starts[:size], ends[:size]), offsets)
-
-
-@kernel_with_gil
-def _list_wide(data: Bytes, starts: Offsets, ends: Offsets, found: Offsets) -> int:
-    size = 0
-    for item in range(starts.size):
-        high = _NONE
-        for at in range(starts[item], ends[item], _BLOCK):
-            high |= bits.bytes_between(data, at, 0x80, 0xFF) & _first_bits(ends[item] - at)
-        found[size] = item
-        size += high != 0
-    return size
-
-
-def beyond_ascii(strings: Strings) -> Offsets:
-    """Return the numbers of the strings that are not ASCII."""
-    found = np.empty(strings.size, np.int64)
-    return found[: _list_wide(*strings, found)]
-
-
-@kernel_with_gil
-def _splice(
-    starts: Offsets,
-    ends: Offsets,
-    shortest: int,
-    wide: Offsets,
-    word_starts: Offsets,
-    word_ends: Offsets,
-    bounds: Offsets,
-    out: Offsets,
-    offsets: Offsets,
-) -> int:
-    offsets[0] = size = done = 0
-    for chunk in range(starts.size):
-        if done < wide.size and wide[done] == chunk:
-            for word in range(bounds[done], bounds[done + 1]):
-                out[0, size], out[1, size] = word_starts[word], word_ends[word]
-                size += 1
-            done += 1
-        elif ends[chunk] - starts[chunk] >= shortest:
-            out[0, size], out[1, size] = starts[chunk], ends[chunk]
-            size += 1
-        offsets[chunk + 1] = size
-    return size
-
-
-def as_words(chunks: Strings, shortest: int, wide: Offsets, cut: StringRows | None) -> StringRows:
-    """Give each chunk a row: its words in `cut` if it is `wide`, else itself if it is long enough.
-
-    The chunks lie in order in their buffer.
-    """
-    data, starts, ends = chunks
-    words = wide, wide, wide
-    if cut is not None:
-        if len(wide) == len(starts):
-            return cut
-        first, size = starts[0], ends[-1] - starts[0]
-        data = np.concatenate([data[first : first + size], cut.strings.data])
-        starts, ends = starts - first, ends - first
-        words = cut.strings.starts + size, cut.strings.ends + size, cut.offsets
-    out, offsets = (
-        np.empty((2, len(starts) + len(words[0])), np.int64),
-        np.empty(len(starts) + 1, np.int64),
-    )
-    size = _splice(starts, ends, shortest, wide, *words, out, offsets)
-    return StringRows(Strings(data, out[0, :size], out[1, :size]), offsets)

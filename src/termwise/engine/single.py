@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Flags, Ids, Offsets
-from termwise.engine.chunks import WORDS, WORDS_AND_SYMBOLS, find_chunks, lower_ascii
-from termwise.engine.jit import allocating_kernel, bits, inlined, kernel_with_gil, objects
+from termwise.engine.chunks import find_chunks, lower_ascii, word_mode
+from termwise.engine.jit import allocating_kernel, bits, kernel_with_gil, objects
 from termwise.engine.packing import ASCII, widen, write_piece
 from termwise.engine.pairs import number_pairs
 from termwise.engine.points import look_up
@@ -20,16 +20,6 @@ from termwise.engine.words import cut_texts
 
 UNFOLDED, UNFINISHED = -1, -2
 """Python must first normalise the text; or it has new characters, or runs for the dictionary."""
-
-
-@inlined
-def _keep_long(spans: Offsets, size: int, shortest: int) -> int:
-    kept = 0
-    for at in range(size):
-        start, end = spans[0, at], spans[1, at]
-        spans[0, kept], spans[1, kept] = start, end
-        kept += end - start >= shortest
-    return kept
 
 
 @kernel_with_gil
@@ -58,11 +48,10 @@ def find_words(
         write_piece(address, length, width, data, 0)
         if lower and folds.size:
             lower_ascii(data[:length])
-        mode = WORDS_AND_SYMBOLS if symbols else WORDS
-        size = find_chunks(
+        mode = word_mode(shortest, symbols)
+        return find_chunks(
             data, edges[:1], edges[1:], mode, never_whole, spans[0], spans[1], offsets
         )
-        return _keep_long(spans, size, shortest)
     points, kinds = scratch[:length], scratch[length:]
     widen(address, width, length, points)
     if folds.size and not look_up(points, folds, points):

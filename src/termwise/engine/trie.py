@@ -107,6 +107,14 @@ def _next_level(pairs: Ids, known: Ids, out: Ids) -> int:
     return size
 
 
+@kernel
+def _renumber(ids: Ids, new: Ids) -> None:
+    """Replace each id by `new[id]`, but leave -1. A mask does what would be a costly branch."""
+    for at in range(ids.size):
+        is_unknown = ids[at] >> 31
+        ids[at] = new[np.uint64(ids[at] & ~is_unknown)] | is_unknown
+
+
 class TermTrie(Growing):
     """Numbers terms made of words (`spaced`) or of characters, and all their prefixes."""
 
@@ -133,14 +141,16 @@ class TermTrie(Growing):
         """Finish what `absorb` put off. Call this before reading without learning."""
         self.pairs.ready()
 
-    def unit_ids(self, units: Strings, learn: bool = True) -> Ids:
+    def unit_ids(self, units: Strings, learn: bool = True, out: Ids | None = None) -> Ids:
         """Return the ids of single words or characters."""
         known = self.units.size
-        numbers = self.units.ids(units, learn)
+        ids = self.units.ids(units, learn, out)
         if self.units.size > known:
             self.roots = with_room(self.roots, self.units.size)
             self.roots[known : self.units.size] = self.pairs.add_roots(known, self.units.size)
-        return self.roots.take(numbers) | numbers >> 31 if self._is_nested else numbers
+        if self._is_nested:
+            _renumber(ids, self.roots)
+        return ids
 
     def gram_ids(self, units: IdRows, longest: int, learn: bool, out: Buffer) -> Ids:
         """Return `grams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
