@@ -28,6 +28,13 @@ def output(estimator, data=TEXTS):
     return result.toarray() if sparse.issparse(result) else result
 
 
+def described(value):
+    """Types and parameters all the way down. A repr would depend on the order of a set."""
+    if hasattr(value, "get_params"):
+        return type(value), described(sorted(value.get_params(deep=False).items()))
+    return type(value), list(map(described, value)) if isinstance(value, list | tuple) else value
+
+
 ESTIMATORS = [
     termwise.CountVectorizer(analyzer="char", ngram_range=(1, 2), dtype=int),
     termwise.CountVectorizer(vocabulary={"w1", "sport1"}, stop_words=("w2",)),
@@ -46,7 +53,7 @@ def test_a_saved_estimator_gives_the_same_output_and_the_same_bytes(estimator, r
     termwise.save(estimator.fit(TEXTS, LABELS), tmp_path / "first")
     loaded = termwise.load(tmp_path / "first")
     np.testing.assert_array_equal(output(loaded), output(estimator))
-    assert repr(loaded) == repr(estimator)
+    assert described(loaded) == described(estimator)
     for again in (loaded, estimator.fit(TEXTS, LABELS)):
         termwise.save(again, tmp_path / "again")
         assert (tmp_path / "again").read_bytes() == (tmp_path / "first").read_bytes()

@@ -256,3 +256,13 @@ def test_weights_have_the_same_bits_whichever_route_a_call_takes(options):
     weights = vectorizer.fit_transform(documents)
     with forced_route("plain"):
         assert weights.data.tobytes() == vectorizer.transform(documents).data.tobytes()
+
+
+@pytest.mark.parametrize("analyzers", [("word", "char"), ("char", "word")])
+def test_partial_fit_keeps_each_term_whole_when_the_analyzer_changes(route, analyzers):
+    vectorizer, expected = CountVectorizer(ngram_range=(1, 2)), set()
+    for analyzer in analyzers:
+        vectorizer.set_params(analyzer=analyzer).partial_fit(["red wine"])
+        theirs = sklearn_text.CountVectorizer(analyzer=analyzer, ngram_range=(1, 2))
+        expected |= set(theirs.fit(["red wine"]).vocabulary_)
+    assert list(vectorizer.vocabulary_) == sorted(expected)

@@ -97,9 +97,10 @@ class Tally(Growing):
             if isinstance(self.index, TermDict):
                 self._move_to(TermTrie(other.index.spaced))
             assert isinstance(self.index, TermTrie)
-            ids = self.index.absorb(other.index, n_jobs)
-            _add_by_id(ids, other.totals, self.totals)
-            return ids
+            if self.index.spaced == other.index.spaced:
+                ids = self.index.absorb(other.index, n_jobs)
+                _add_by_id(ids, other.totals, self.totals)
+                return ids
         return self._add_spelled(other)
 
     def __add__(self, other: "Tally") -> "Tally":
