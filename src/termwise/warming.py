@@ -8,6 +8,7 @@ from termwise.image import grid_to_graph, img_to_graph, reconstruct_from_patches
 from termwise.text import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from termwise.vectorizers.dicts import DictVectorizer
 from termwise.vectorizers.hasher import FeatureHasher
+from termwise.weighting.weighter import TermWeighter
 
 _TEXTS = ["Café au lait, 我喜欢猫", " ".join(f"word{number}" for number in range(3000))] * 2
 
@@ -27,6 +28,7 @@ def warmup() -> None:
         counts = CountVectorizer().fit_transform(_TEXTS)
         for dtype in ("int64", "float32", "float64"):
             TfidfTransformer().fit_transform(counts.astype(dtype))
+            TermWeighter().fit_transform(counts.astype(dtype), [0, 1, 0, 1])
         DictVectorizer().fit_transform([{"key": "text"}])
         FeatureHasher().transform([{"key": 1}])
         TextClassifier(lead_weight=1).fit(_TEXTS, [0, 1, 0, 1]).predict(_TEXTS)
