@@ -46,9 +46,9 @@ def _classify(data: Bytes, at: int, mode: int) -> tuple[np.uint64, np.uint64]:
         | bits.bytes_between(data, at, _UNDERSCORE, _UNDERSCORE)
         | bits.bytes_between(data, at, 0x80, 0xFF)
     )
-    return runs, bits.bytes_between(
-        data, at, 33, 126
-    ) & ~runs if mode == WORDS_AND_SYMBOLS else _NONE
+    if mode != WORDS_AND_SYMBOLS:
+        return runs, _NONE
+    return runs, bits.bytes_between(data, at, 33, 126) & ~runs
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Handing a function to Numba, with the settings that shorten its compiling and loading."""
+"""Handing a function to Numba, in a way that shortens its compiling and loading."""
 
 from collections.abc import Callable
 from typing import Any
@@ -30,8 +30,7 @@ class _Dispatcher(CPUDispatcher):
 
 
 def dispatcher_for(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    settings = {"nopython": True, "no_cfunc_wrapper": True, "no_rewrites": True, **options}
-    dispatcher = _Dispatcher(function, targetoptions=settings)
+    dispatcher = _Dispatcher(function, targetoptions=options)
     if "forceinline" not in options:
         attach_cache(dispatcher)
     return dispatcher

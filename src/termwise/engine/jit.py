@@ -12,6 +12,15 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+_DEFAULTS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+    "_nrt": False,
+}
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -39,8 +48,7 @@ class Kernel:
         with collector_paused():
             from termwise.engine.compiler import dispatcher_for
 
-        options = {"nogil": True, "error_model": "numpy", "_nrt": False, **self.options}
-        return dispatcher_for(self.function, options)
+        return dispatcher_for(self.function, {**_DEFAULTS, **self.options})
 
     @property
     def _numba_type_(self) -> Any:

@@ -37,9 +37,9 @@ class _SingleCounter:
         stop_words.ids(
             pack_texts([word for word in recipe.stop_words or () if isinstance(word, str)])
         )
-        self._shortest, self._longest = map(int, recipe.ngram_range)
+        shortest, self._longest = map(int, recipe.ngram_range)
         tables = stop_words.state, trie.units.state, trie.roots, trie.pairs.state
-        self._terms = self._shortest, self._longest, *tables, column_of, vocabulary.size
+        self._terms = shortest, self._longest, *tables, column_of, vocabulary.size
 
     def __call__(self, text: str, is_normalised: bool = False) -> Block | None:
         data, spans = (
