@@ -4,13 +4,12 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
-from threading import Thread
-from typing import TypeVar
+from threading import Event, Thread, local
+from typing import Any, TypeVar
 
 import joblib
 
@@ -45,45 +44,79 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
 
 
+class Cancelled(BaseException):
+    """Ends a helper thread's work once nobody waits for its result. No caller ever receives it."""
+
+
+class _Helping(local):
+    """For each `thread_map` that this thread works for, at any depth: whether its caller has left."""
+
+    callers_left: tuple[Event, ...] = ()
+
+
+_helping = _Helping()
+
+
+def raise_if_cancelled() -> None:
+    """Stop a helper thread if the caller of an enclosing `thread_map` was interrupted or has failed.
+
+    Ctrl-C reaches only the main thread, which then waits for its helpers: call this in long loops.
+    """
+    for caller_left in _helping.callers_left:
+        if caller_left.is_set():
+            raise Cancelled
+
+
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = -1
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, computed on threads, of which the caller is one.
 
     Only the calling thread reads `items`, a few ahead of the results. A lone item starts no thread.
+    Whatever `work` raises is raised in the caller, once the helper threads have stopped.
     """
     items = iter(items)
     first = list(islice(items, 2))
     threads = thread_count(n_jobs) if len(first) == 2 else 1
     if threads == 1:
-        yield from map(work, chain(first, items))
+        for item in chain(first, items):
+            raise_if_cancelled()
+            yield work(item)
         return
-    queue: SimpleQueue[tuple[Future[Result], Item] | None] = SimpleQueue()
-    pending: deque[Future[Result]] = deque()
+    # Each item's (result, error) comes back in a queue of its own. Ctrl-C can leave a Future's lock
+    # held, and its helper blocked for ever; a SimpleQueue is written in C, so it cannot.
+    tasks: SimpleQueue[Any] = SimpleQueue()
+    pending: deque[SimpleQueue[tuple[Any, BaseException | None]]] = deque()
+    caller_left, enclosing = Event(), _helping.callers_left
 
-    def run(task: tuple[Future[Result], Item]) -> None:
-        if task[0].set_running_or_notify_cancel():
-            try:
-                task[0].set_result(work(task[1]))
-            except Exception as error:
-                task[0].set_exception(error)
+    def run(item: Item, outcome: SimpleQueue[Any], caught: type[BaseException]) -> None:
+        try:
+            raise_if_cancelled()
+            outcome.put((work(item), None))
+        except caught as error:
+            outcome.put((None, error))
 
     def serve() -> None:
-        for task in iter(queue.get, None):
-            run(task)
-            del task
+        _helping.callers_left = (*enclosing, caller_left)
+        for item, outcome in iter(tasks.get, None):
+            run(item, outcome, BaseException)
+            del item, outcome
 
     def oldest_result() -> Result:
         with suppress(Empty):
-            while not pending[0].done():
-                run(queue.get_nowait())  # type: ignore[arg-type]
-        return pending.popleft().result()
+            while pending[0].empty():
+                item, outcome = tasks.get_nowait()
+                run(item, outcome, Exception)  # An error waits for its turn, but Ctrl-C does not.
+        result, error = pending.popleft().get()
+        if error is not None:
+            raise error
+        return result
 
     helpers: list[Thread] = []
     try:
         for item in chain(first, items):
-            pending.append(Future())
-            queue.put((pending[-1], item))
+            pending.append(SimpleQueue())
+            tasks.put((item, pending[-1]))
             if len(helpers) < threads - 1:
                 helpers.append(Thread(target=serve, name="termwise", daemon=True))
                 helpers[-1].start()
@@ -92,9 +125,8 @@ def thread_map(
         while pending:
             yield oldest_result()
     finally:
-        for future in pending:
-            future.cancel()
+        caller_left.set()
         for _ in helpers:
-            queue.put(None)
-        for helper in helpers:
+            tasks.put(None)
+        for helper in filter(Thread.is_alive, helpers):
             helper.join()
