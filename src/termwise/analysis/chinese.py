@@ -1,11 +1,15 @@
-"""Cutting runs of Han into dictionary words, with rjieba."""
+"""Cutting runs of Han into dictionary words, with rjieba, whose dictionary is simplified."""
 
 import re
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
-_KNOWN_TO_JIEBA = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]+")
-_NOT_A_LETTER = re.compile(r"[^\u4e00-\u9fff\n\w]")
+from termwise.analysis.scripts import COMMON_HAN
+from termwise.analysis.traditional import is_traditional, to_simplified
+
+_KNOWN_TO_JIEBA = re.compile(f"[{COMMON_HAN}]+")
+_NOT_A_LETTER = re.compile(rf"[^{COMMON_HAN}\n\w]")
 
 
 def fits_dictionary(word: str) -> bool:
@@ -19,13 +23,28 @@ def _jieba(user_words: tuple[str, ...]) -> Any:
     import rjieba
 
     jieba = rjieba.Jieba()
-    for word in user_words:
+    for word in dict.fromkeys([*user_words, *map(to_simplified, user_words)]):
         jieba.add_word(word, None, None)
     return jieba
 
 
+def simplify_runs(runs: str) -> str:
+    """Convert those runs of Han, one a line, that have a traditional character."""
+    return "\n".join(
+        [to_simplified(run) if is_traditional(run) else run for run in runs.split("\n")]
+    )
+
+
+def dictionary_words(run: str, user_words: tuple[str, ...]) -> list[str]:
+    """Cut a run of Han where its simplified form is cut."""
+    if not is_traditional(run):
+        return cut_han(run, user_words)
+    ends = accumulate(map(len, cut_han(to_simplified(run), user_words)), initial=0)
+    return [run[start:end] for start, end in pairwise(ends)]
+
+
 def cut_han(runs: str, user_words: tuple[str, ...], may_have_marks: bool = True) -> list[str]:
-    """Cut runs of Han, one a line. Each line break comes back as a piece of its own."""
+    """Cut runs of Han as they are spelled, one a line. Each line break is a piece of its own."""
     pieces: list[str] = _jieba(user_words).cut(runs)
     if not (may_have_marks and _NOT_A_LETTER.search(runs)):
         return pieces

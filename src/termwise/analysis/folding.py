@@ -9,10 +9,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from termwise.analysis.preprocess import Preprocessor, compose, tidy
+from termwise.analysis.preprocess import HEBREW_LETTER, HEBREW_SIGNS, Preprocessor, compose, tidy
+from termwise.analysis.scripts import unicode_pattern
 from termwise.engine.packing import pack_points
 from termwise.engine.points import PointTable, decode
 from termwise.engine.strings import Strings
+
+_NEEDS_PYTHON = -1
+_QUOTES = np.array(list(map(ord, HEBREW_SIGNS)))
 
 
 def _stands_alone(character: str) -> bool:
@@ -35,15 +39,26 @@ class Folder:
         return compose(tidy(text)) if self._for_words else text
 
     def _fold(self, character: str) -> int:
+        """Return what a character becomes, negated if that holds only when no quote follows it."""
         changed = self.change(character)
-        is_simple = len(changed) == 1 and _stands_alone(character) and _stands_alone(changed)
-        return ord(changed) if is_simple else -1
+        if not (len(changed) == 1 and _stands_alone(character) and _stands_alone(changed)):
+            return _NEEDS_PYTHON
+        if (
+            self._for_words
+            and not changed.isascii()
+            and unicode_pattern(HEBREW_LETTER).match(changed)
+        ):
+            return -ord(changed)
+        return ord(changed)
 
     def __call__(self, strings: Strings) -> Strings:
         points, bounds = decode(strings)
         folded = self.table.values(points, lambda new: list(map(self._fold, new)))
         unsettled = np.flatnonzero(folded < 0)
-        folded[unsettled] = 0
+        if len(unsettled):
+            before_quote = np.isin(folded.take(unsettled + 1, mode="clip"), _QUOTES)
+            unsettled = unsettled[before_quote | (folded[unsettled] == _NEEDS_PYTHON)]
+            np.abs(folded, out=folded)
         result = pack_points(folded, bounds)
         if not len(unsettled):
             return result

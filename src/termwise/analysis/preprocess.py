@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
+from itertools import groupby
 
-from termwise.analysis.scripts import Translation
+from termwise.analysis.forms import WHOLE_VOWELS, changed_in_basic_plane, plain_form
+from termwise.analysis.scripts import Translation, unicode_pattern
 
 
 def _bare(character: str) -> str:
@@ -16,6 +18,8 @@ def _bare(character: str) -> str:
 
 _BARE = Translation(_bare)
 _TAG = re.compile("<[^>]+>")
+_MOST_MARKS = 128
+"""`unicodedata.normalize` sorts a run of marks in quadratic time, so it never gets a longer one."""
 
 
 def strip_accents_unicode(s: str) -> str:
@@ -40,6 +44,11 @@ def strip_accents_ascii(s: str) -> str:
     >>> strip_accents_ascii("Straße über 北京")
     'Strae uber '
     """
+    if s.isascii():
+        return s
+    if len(s) > _MOST_MARKS:  # The marks are dropped, so a cut between them changes nothing.
+        starts = range(0, len(s), _MOST_MARKS)
+        return "".join([strip_accents_ascii(s[start : start + _MOST_MARKS]) for start in starts])
     return unicodedata.normalize("NFKD", s).encode("ascii", "ignore").decode()
 
 
@@ -78,15 +87,55 @@ class Preprocessor:
         return self.strip_accents in (None, strip_accents_ascii, strip_accents_unicode)
 
 
-_INVISIBLE = "\u00ad\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef"
-_UNTIDY = re.compile("{0}{0}*".format(f"[{_INVISIBLE}０-９Ａ-Ｚａ-ｚ]"))  # Scans faster than "+".
-_TIDY = Translation(lambda character: _bare(character) if character.isalnum() else "")
+_MAYBE_MARKS = re.compile(rf"[^\0-\u02ff\w]{{{_MOST_MARKS},}}")
+_DECOMPOSED = Translation(lambda character: unicodedata.normalize("NFD", character))
 
-compose = partial(unicodedata.normalize, "NFC")
+
+def _with_sorted_marks(found: re.Match[str]) -> str:
+    runs = groupby(found[0].translate(_DECOMPOSED), lambda part: unicodedata.combining(part) > 0)
+    return "".join(["".join(sorted(run, key=unicodedata.combining)) for _, run in runs])
+
+
+def compose(text: str) -> str:
+    """Return the text in NFC, however many marks are stacked on a letter."""
+    if len(text) > _MOST_MARKS and not text.isascii():
+        text = _MAYBE_MARKS.sub(_with_sorted_marks, text)
+    return unicodedata.normalize("NFC", text)
+
+
+HEBREW_LETTER = r"\p{Word_Break=Hebrew_Letter}"
+HEBREW_SIGNS = {"'": "׳", "’": "׳", '"': "״", "”": "״"}
+"""The quotes that are typed for the geresh and the gershayim."""
+_HEBREW_QUOTE = rf"[{''.join(HEBREW_SIGNS)}](?<={HEBREW_LETTER}\p{{Mark}}*.)(?={HEBREW_LETTER})"
+_PLAIN = Translation(plain_form)
+_STRAY_TAGS = re.compile("(?<![🏴{0}])[{0}]+".format("\U000e0020-\U000e007f"))
+
+
+@cache
+def _maybe_not_plain() -> re.Pattern[str]:
+    """One range stands for the higher planes, where `re` would try each range in turn."""
+    characters = f"[{changed_in_basic_plane()}\U00010000-\U0010ffff]"
+    return re.compile(f"{characters}{characters}*")  # Scans faster than "+".
+
+
+def _plain_run(found: re.Match[str]) -> str:
+    return _STRAY_TAGS.sub("", found[0].translate(_PLAIN))
+
+
+def respell(text: str) -> str:
+    """Give each character its plain form, and Thai and Lao vowels and Hebrew signs one spelling."""
+    text = _maybe_not_plain().sub(_plain_run, text)
+    for parts, vowel in WHOLE_VOWELS.items():
+        text = text.replace(parts, vowel)
+    if any(map(text.__contains__, HEBREW_SIGNS)):
+        text = unicode_pattern(_HEBREW_QUOTE).sub(lambda quote: HEBREW_SIGNS[quote[0]], text)
+    return text
 
 
 def tidy(text: str) -> str:
-    """Drop variation selectors, soft hyphens and a dot above `i`; narrow letters and digits."""
-    if text.isascii():
-        return text
-    return _UNTIDY.sub(lambda run: run[0].translate(_TIDY), text).replace("i\u0307", "i")
+    """Respell the text, and drop the dot that lowering `İ` leaves above `i`.
+
+    >>> tidy("ofﬁce ＧＤＰ co\u00adop")
+    'office GDP coop'
+    """
+    return text if text.isascii() else respell(text).replace("i\u0307", "i")

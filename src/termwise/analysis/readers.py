@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.analysis.chinese import cut_han
+from termwise.analysis.chinese import cut_han, simplify_runs
 from termwise.analysis.folding import folder_for
 from termwise.analysis.recipe import Recipe
 from termwise.analysis.scripts import classes_of_points, needs_whole_document
+from termwise.analysis.traditional import is_traditional
 from termwise.analysis.word_rule import WordRule
 from termwise.engine import chunks
-from termwise.engine.arrays import Ids, Offsets, offsets_of
+from termwise.engine.arrays import Flags, Ids, Offsets, offsets_of
 from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
 from termwise.engine.memo import Memo
 from termwise.engine.packing import lengths_of, pack_rows
-from termwise.engine.points import JOINER, MARK, PointTable, decode
+from termwise.engine.points import EMOJI_JOINER, JOINER, MARK, PointTable, decode
 from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
 from termwise.engine.trie import TermTrie
@@ -27,6 +28,7 @@ from termwise.engine.words import cut_words, subdivide
 
 _ASCII_PER_WIDE = 100
 _RUNS_AT_ONCE = 2**11
+_IS_TRADITIONAL = PointTable()
 
 
 class Grams(NamedTuple):
@@ -84,6 +86,12 @@ class _TokenReader(Reader):
         return IdRows(self.trie.unit_ids(units, self.learn), kept)
 
 
+def _which_are_traditional(points: Ids, bounds: Offsets) -> Flags:
+    """Flag the texts that have a traditional character."""
+    found = _IS_TRADITIONAL.values(points, lambda new: list(map(is_traditional, new))).nonzero()[0]
+    return np.diff(found.searchsorted(bounds)) > 0
+
+
 class _WordReader(_TokenReader):
     """Reads texts by the word rule."""
 
@@ -130,17 +138,21 @@ class _WordReader(_TokenReader):
         chosen = for_dictionary.nonzero()[0]
         if not len(chosen):
             return StringRows(words, offsets)
-        has_marks = bool(((classes == MARK) | (classes == JOINER)).any())
+        has_marks = any((classes == kind).any() for kind in (MARK, JOINER, EMOJI_JOINER))
+        in_traditional_text = np.repeat(_which_are_traditional(points, bounds), np.diff(offsets))
         parts = np.array_split(chosen, 1 + len(chosen) // _RUNS_AT_ONCE)
-        lengths = np.concatenate(
-            [self._piece_lengths(words.take(part), has_marks) for part in parts]
-        )
-        starts, ends, firsts = subdivide(*words, for_dictionary, lengths)
+        lengths = [
+            self._piece_lengths(words.take(part), has_marks, bool(in_traditional_text[part].any()))
+            for part in parts
+        ]
+        starts, ends, firsts = subdivide(*words, for_dictionary, np.concatenate(lengths))
         return StringRows(Strings(texts.data, starts, ends), firsts[offsets])
 
-    def _piece_lengths(self, runs: Strings, has_marks: bool) -> Offsets:
+    def _piece_lengths(self, runs: Strings, has_marks: bool, has_traditional: bool) -> Offsets:
         """Measure the dictionary's pieces of some runs, and the line break after each run."""
         lines = runs.packed(ord("\n")).text() + "\n"
+        if has_traditional:
+            lines = simplify_runs(lines)
         return lengths_of(cut_han(lines, self._rule.han_words, has_marks))
 
 

@@ -1,9 +1,9 @@
 """The class of every character: the one definition that both routes use.
 
-Classes come from the running Python's Unicode tables, and are worked out as characters are met.
+What is a letter, a digit or a mark comes from the running Python's Unicode tables, and the other
+properties from `regex`, which ASCII never needs. Classes are worked out as characters are met.
 """
 
-import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -14,35 +14,83 @@ import numpy as np
 from termwise.engine import points
 from termwise.engine.arrays import Flags, Ids
 
-_HAN = re.compile(
-    "[\u3005-\u3007\u3021-\u3029\u3038-\u303b\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-    "\U00020000-\U0003ffff]"
-)
-_KANA = re.compile("[\u3031-\u3035\u3041-\u30ff\u31f0-\u31ff\uff66-\uff9f\U0001aff0-\U0001b16f]")
-_HANGUL = re.compile("[\u1100-\u11ff\u3131-\u318e\ua960-\ua97f\uac00-\ud7ff\uffa0-\uffdc]")
-_THAI_LAO_BURMESE_KHMER = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f]"
-)
-_SCRIPTS = (
-    (_HAN, points.HAN),
-    (_KANA, points.KANA),
-    (_HANGUL, points.HANGUL),
-    (_THAI_LAO_BURMESE_KHMER, points.UNSPACED),
-)
+COMMON_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
+"""The ideographs of the basic plane, as ranges for a pattern."""
+
+_PAST_IDEOGRAPHS = 0x40000
+_HAN = r"[\p{Script_Extensions=Han}--\p{Other_Number}]"
+_KANA = r"[\p{Script_Extensions=Hiragana}\p{Script_Extensions=Katakana}]"
+
+_LETTER_CLASSES = {
+    points.HAN: _HAN,
+    points.KANA: _KANA,
+    # Written without spaces: a line breaks by a dictionary, or at any syllable or ideograph.
+    points.UNSPACED: r"""[
+        \p{Line_Break=SA}\p{Line_Break=AK}\p{Line_Break=AP}\p{Line_Break=AS}\p{Ideographic}\p{Yi}
+    ]""",
+    # One letter is a whole syllable, and so may be a word.
+    points.SYLLABLE: r"""[
+        \p{Indic_Syllabic_Category=Consonant}\p{Indic_Syllabic_Category=Vowel_Independent}
+        [\p{Letter}&&[\p{Hangul}\p{Tibetan}\p{Ethiopic}\p{Cherokee}\p{Canadian_Aboriginal}\p{Vai}]]
+    ]""",
+}
+_OTHER_CLASSES = {
+    points.PICTOGRAPH: r"\p{Extended_Pictographic}",
+    points.SKIN_TONE: r"\p{Emoji_Modifier}",
+    points.FLAG_LETTER: r"\p{Regional_Indicator}",
+    points.EMOJI_JOINER: r"\p{Word_Break=ZWJ}",
+    points.MARK: r"[\p{Emoji_Component}&&\p{Format}]",  # The tags that spell a region's flag.
+    points.JOINER: r"[\p{Format}--\p{Word_Break=Other}--\p{Word_Break=Numeric}]",
+    points.MIDDLE_DOT: "·",
+    # Forms of the colon and the apostrophe belong to no one script, and end a word as in ASCII.
+    points.INNER_SYMBOL: r"""[
+        [\p{Word_Break=ALetter}&&[\p{Punctuation}\p{Modifier_Symbol}]]
+        [\p{Word_Break=MidLetter}--\p{Script=Common}]
+    ]""",
+}
+_CLASSES_BY_CATEGORY = {"M": points.MARK, "P": points.SYMBOL, "S": points.SYMBOL}
+
+
+@cache
+def unicode_pattern(pattern: str) -> Any:
+    """Compile a pattern that names Unicode properties. Whitespace in it is ignored."""
+    import regex
+
+    return regex.compile("".join(pattern.split()), regex.VERSION1)
+
+
+def characters_with(properties: str, end: int) -> str:
+    """Return the characters below code point `end` that are in a set of Unicode properties."""
+    every = np.arange(end, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    return "".join(unicode_pattern(f"{properties}+").findall(every))
+
+
+def _classifier(classes: dict[int, str]) -> Callable[[str, int], int]:
+    """Make a function from a character and a default to the first class that the character fits."""
+    pattern = "|".join(f"(?P<{chr(kind)}>{properties})" for kind, properties in classes.items())
+
+    def first_class(character: str, default: int) -> int:
+        found = None if character.isascii() else unicode_pattern(pattern).match(character)
+        return ord(found.lastgroup) if found else default
+
+    return first_class
+
+
+_letter_class, _other_class = _classifier(_LETTER_CLASSES), _classifier(_OTHER_CLASSES)
 
 
 def class_of(character: str) -> int:
-    """Classify one character. The five classes that start words are exactly Python's `\\w`."""
+    """Classify one character. The six classes that start words are exactly Python's `\\w`."""
     if character.isdecimal() or character == "_":
         return points.WORD
+    if character in "lL":
+        return points.LETTER_L
     if character.isalnum():
-        return next((kind for script, kind in _SCRIPTS if script.match(character)), points.WORD)
+        return _letter_class(character, points.WORD)
     if character.isspace():
         return points.SPACE if character.splitlines() == [character] else points.LINE_BREAK
-    if character in "\u200c\u200d":
-        return points.JOINER
-    category = unicodedata.category(character)[0]
-    return {"M": points.MARK, "P": points.SYMBOL, "S": points.SYMBOL}.get(category, points.OTHER)
+    by_category = _CLASSES_BY_CATEGORY.get(unicodedata.category(character)[0], points.OTHER)
+    return _other_class(character, by_category)
 
 
 class Translation(dict[int, Any]):
@@ -70,22 +118,48 @@ def classes_of_points(code_points: Ids) -> Ids:
 
 
 @cache
+def _cjk_flags() -> Flags:
+    """Flag Han, kana and Hangul letters. The last flag stands for all higher code points."""
+    letters = rf"[[{_HAN}{_KANA}\p{{Hangul}}]&&[\p{{Letter}}\p{{Letter_Number}}]]"
+    flags = np.zeros(_PAST_IDEOGRAPHS + 1, np.bool_)
+    flags[_points_of(characters_with(letters, _PAST_IDEOGRAPHS))] = True
+    return flags
+
+
+def _points_of(text: str) -> Ids:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
+
+
+def count_cjk(text: str) -> int:
+    """Count the Han, kana and Hangul characters of a text. Give it long texts, not many short ones.
+
+    >>> count_cjk("猫が好き, 고양이, cats。")
+    7
+    """
+    if text.isascii():
+        return 0
+    return int(np.count_nonzero(_cjk_flags().take(_points_of(text), mode="clip")))
+
+
+@cache
 def needs_whole_document() -> Flags:
     """Flag the code points whose words depend on text beyond the next ASCII separator.
 
     Capital sigma lowers by its context, U+0338 composes with `=`, and Han and kana (or what
-    stripping accents turns into them) are cut by a judgement of the whole document.
+    normalising turns into them) are cut by a judgement of the whole document. Whole blocks are
+    flagged, so that a job on ASCII loads no table.
     """
-    flags = np.zeros(0x40000, np.bool_)
+    flags = np.zeros(_PAST_IDEOGRAPHS, np.bool_)
     flags[[0x338, ord("Σ")]] = True
     for first, last in (
         (0x2E80, 0x312F),
         (0x3190, 0x9FFF),
         (0xF900, 0xFAFF),
         (0xFF66, 0xFF9F),
+        (0x16FE0, 0x16FFF),
         (0x1AFF0, 0x1B16F),
         (0x1F200, 0x1F2FF),
-        (0x20000, 0x3FFFF),
+        (0x20000, _PAST_IDEOGRAPHS - 1),
     ):
         flags[first : last + 1] = True
     return flags

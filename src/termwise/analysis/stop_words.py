@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from termwise.analysis.preprocess import Preprocessor
+from termwise.analysis.traditional import with_traditional_spellings
 from termwise.analysis.word_rule import WordRule
 from termwise.engine import words
 
@@ -42,15 +43,15 @@ def built_in_stop_words(
     import stopwordsiso
 
     entries = frozenset(map(preprocess, stopwordsiso.stopwords(code))) - {""}
-    if rule is None:
-        return entries
-    han = rule.style.han
+    han = words.WHOLE if rule is None else rule.style.han
     if (code in ("ja", "th") and han != words.WHOLE) or (code == "zh" and han == words.PAIRS):
         raise ValueError(
             f'stop_words="{language}" cannot take effect: this text is cut into pairs of characters, '
             "not words. Use max_df instead, or a tokenizer that finds words."
         )
-    return entries.union(*map(rule, entries))
+    if rule is not None:
+        entries = entries.union(*map(rule, entries))
+    return with_traditional_spellings(entries) if code == "zh" else entries
 
 
 def stray_tokens(stop_words: frozenset[Any], tokenize: Callable[[Any], Iterable[Any]]) -> list[Any]:

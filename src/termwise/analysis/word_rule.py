@@ -10,13 +10,15 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from termwise.analysis.chinese import cut_han, fits_dictionary
+from termwise.analysis.chinese import dictionary_words, fits_dictionary
 from termwise.analysis.preprocess import compose, tidy
 from termwise.analysis.scripts import classes_of_text
+from termwise.analysis.traditional import spellings_of
 from termwise.engine import words
 
-VERSION = 1
-"""Saved with every model. Raise it with any change to the words that some text gives."""
+VERSION = 2
+"""Saved with every model. Raise it with any change to the words that some text gives, and teach
+`analysis.stale` to find the terms that the change touches."""
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
@@ -28,14 +30,20 @@ SEGMENTERS = {
 }
 
 
+_SYMBOLS = "sidptf"
+_SPACED_WORD = "[wlg][wlgm]*(?:[jz]+[wlgm]+|(?:i[wlg]|(?<=l)dl)[wlgm]*)*"
+_SYMBOL = f"p(?:[mt]|zp)*|(?:ff|[{_SYMBOLS}])[mt]*"
+
+
 def _runs(*scripts: str) -> re.Pattern[str]:
-    """Match a run of one script with its marks and inner joiners, a symbol, or a user word."""
-    runs = [f"[{letters}][{letters}m]*(?:j+[{letters}m]+)*" for letters in scripts]
-    return re.compile("|".join([*runs, "s", "<=*"]))
+    """Match a spaced word, a run of another script, a symbol as it is drawn, or a user word."""
+    runs = [f"[{letters}][{letters}m]*(?:[jz]+[{letters}m]+)*" for letters in scripts]
+    return re.compile("|".join([_SPACED_WORD, *runs, _SYMBOL, "<=*"]))
 
 
-_HAN_APART, _HAN_WITH_KANA = _runs("wg", "H", "K", "U"), _runs("wg", "HK", "U")
-_HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile("H +(?=H)"), re.compile(".[mj]*")
+_HAN_APART, _HAN_WITH_KANA = _runs("H", "K", "U"), _runs("HK", "U")
+_HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile("H +(?=H)"), re.compile(".[mjz]*")
+_TWO_LETTERS = re.compile("[wl][wl]")
 _DEFAULT_STYLE = words.Style(words.JUDGE, 2, symbols=False, scripts=True)
 _SIMPLE = {
     (1, False): re.compile(r"\w+"),
@@ -54,9 +62,16 @@ def _judge(classes: str) -> int:
     return words.judge.function(classes.count("H"), classes.count("K"), runs, gaps)
 
 
+def _in_any_spelling(character: str) -> str:
+    is_han = classes_of_text(character) == "H"
+    return f"[{character}{spellings_of(character)}]" if is_han else re.escape(character)
+
+
 @lru_cache(maxsize=16)
 def _literals(spellings: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+    """Match the longest user word, with its Han in either spelling."""
+    longest_first = sorted(spellings, key=len, reverse=True)
+    return re.compile("|".join("".join(map(_in_any_spelling, word)) for word in longest_first))
 
 
 def _mark_literals(text: str, classes: str, spellings: tuple[str, ...]) -> str:
@@ -64,7 +79,8 @@ def _mark_literals(text: str, classes: str, spellings: tuple[str, ...]) -> str:
     marked = list(classes)
     for found in _literals(spellings).finditer(text):
         start, end = found.span()
-        if "ww" not in (classes[max(start - 1, 0) : start + 1], classes[end - 1 : end + 1]):
+        edges = classes[max(start - 1, 0) : start + 1], classes[end - 1 : end + 1]
+        if not any(map(_TWO_LETTERS.match, edges)):
             marked[start:end] = "<".ljust(end - start, "=")
     return "".join(marked)
 
@@ -106,14 +122,14 @@ class WordRule:
         pattern = _HAN_WITH_KANA if han in (words.PAIRS, words.WHOLE) else _HAN_APART
         for found in pattern.finditer(classes):
             run, kind = text[found.start() : found.end()], found[0][0]
-            if kind == "w":
+            if kind in "wl":
                 if len(run) >= self.style.shortest:
                     yield run
-            elif kind == "s":
+            elif kind in _SYMBOLS:
                 if self.style.symbols:
                     yield run
             elif kind == "H" and han == words.DICTIONARY:
-                yield from cut_han(run, self.han_words)
+                yield from dictionary_words(run, self.han_words)
             elif han == words.PAIRS if kind == "H" else kind in "KU" and han != words.WHOLE:
                 yield from _pairs(run, found[0])
             else:

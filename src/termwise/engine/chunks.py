@@ -1,7 +1,7 @@
 """Splitting documents into chunks at ASCII separators, 64 bytes at a time.
 
-Every byte above ASCII counts as part of a chunk. What such a chunk holds is decided later, once
-for each distinct one.
+Every byte above ASCII counts as part of a chunk, and so does an ASCII symbol that may belong with such
+a byte. What such a chunk holds is decided later, once for each distinct one.
 """
 
 import numpy as np
@@ -20,6 +20,7 @@ NEVER_WHOLE = np.zeros(0, np.bool_)
 _BLOCK = 64
 _ONE, _NONE = np.uint64(1), np.uint64(0)
 _A, _Z, _SMALL_A, _SMALL_Z, _ZERO, _NINE, _UNDERSCORE = b"AZaz09_"
+_APOSTROPHE, _QUOTE = b"'\""
 
 _SET_BITS = np.argsort(
     ~np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1, bitorder="little"), kind="stable"
@@ -49,6 +50,25 @@ def _classify(data: Bytes, at: int, mode: int) -> tuple[np.uint64, np.uint64]:
     if mode != WORDS_AND_SYMBOLS:
         return runs, _NONE
     return runs, bits.bytes_between(data, at, 33, 126) & ~runs
+
+
+@inlined
+def _attached(data: Bytes, at: int, start: int, end: int, singles: np.uint64) -> np.uint64:
+    """Mask the ASCII symbols of a document's block that must stay with a neighbour beyond ASCII.
+
+    A quote after one may be inside a Hebrew word, and a symbol before one may have a mark.
+    """
+    high = bits.bytes_between(data, at, 0x80, 0xFF) & first_bits(end - at)
+    after_high, before_high = high << _ONE, high >> _ONE
+    if at > start and data[at - 1] >= 0x80:
+        after_high |= _ONE
+    if singles and at + _BLOCK < end and data[at + _BLOCK] >= 0x80:
+        before_high |= _ONE << np.uint64(63)
+    if not (after_high | before_high):
+        return _NONE
+    quotes = bits.bytes_between(data, at, _QUOTE, _QUOTE)
+    quotes |= bits.bytes_between(data, at, _APOSTROPHE, _APOSTROPHE)
+    return quotes & after_high | singles & before_high
 
 
 @inlined
@@ -110,8 +130,10 @@ def find_chunks(
             last_byte = last_run = last_single = _NONE
             for at in range(start, end + 1, _BLOCK):
                 runs, singles = _classify(data, at, mode)
+                if mode != NON_SPACE:
+                    runs |= _attached(data, at, start, end, singles)
                 runs &= first_bits(end - at)
-                singles &= first_bits(end - at)
+                singles &= first_bits(end - at) & ~runs
                 if lead:  # Without its first byte, a run of one is gone, and the others start late.
                     runs, last_byte = runs & (runs << _ONE | last_byte), runs >> np.uint64(63)
                 after_run, after_single = runs << _ONE | last_run, singles << _ONE | last_single

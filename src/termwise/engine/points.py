@@ -12,8 +12,11 @@ from termwise.engine.strings import Strings
 N_POINTS = 0x110000
 
 # A class is a letter, so that the plain route can run a regular expression over a text's classes.
-WORD, HANGUL, HAN, KANA, UNSPACED = b"wgHKU"
-MARK, JOINER, SYMBOL, SPACE, LINE_BREAK, OTHER = b"mjs n_"
+# `analysis.scripts` says which characters each holds.
+WORD, LETTER_L, SYLLABLE, HAN, KANA, UNSPACED = b"wlgHKU"
+MARK, JOINER, EMOJI_JOINER = b"mjz"
+SYMBOL, INNER_SYMBOL, MIDDLE_DOT, PICTOGRAPH, SKIN_TONE, FLAG_LETTER = b"sidptf"
+SPACE, LINE_BREAK, OTHER = b" n_"
 
 
 @inlined
@@ -71,7 +74,7 @@ def look_up(points: Ids, table: Ids, values: Ids) -> bool:
 
 
 class PointTable:
-    """A value of -1 or more for each code point, asked for when the point is first met."""
+    """Any value but -2 for each code point, asked for when the point is first met."""
 
     def __init__(self) -> None:
         self.array = np.zeros(N_POINTS, np.int32)

@@ -10,12 +10,19 @@ import numpy as np
 from termwise.engine.arrays import Bytes, Ids, Offsets
 from termwise.engine.jit import allocating_kernel, inlined, kernel
 from termwise.engine.points import (
+    EMOJI_JOINER,
+    FLAG_LETTER,
     HAN,
-    HANGUL,
+    INNER_SYMBOL,
     JOINER,
     KANA,
+    LETTER_L,
     MARK,
+    MIDDLE_DOT,
+    PICTOGRAPH,
+    SKIN_TONE,
     SPACE,
+    SYLLABLE,
     SYMBOL,
     UNSPACED,
     WORD,
@@ -62,9 +69,24 @@ def _judge_classes(classes: Ids) -> int:
 
 
 @inlined
+def _is_spaced(kind: int) -> bool:
+    return kind in (WORD, LETTER_L, SYLLABLE)
+
+
+@inlined
+def _is_joiner(kind: int) -> bool:
+    return kind in (JOINER, EMOJI_JOINER)
+
+
+@inlined
+def _is_symbol(kind: int) -> bool:
+    return kind in (SYMBOL, INNER_SYMBOL, MIDDLE_DOT, PICTOGRAPH, SKIN_TONE, FLAG_LETTER)
+
+
+@inlined
 def _script(kind: int, han: int, scripts: bool) -> int:
     """Return the class that stands for all that can share a run with `kind`; 0 if it starts none."""
-    if kind in (WORD, HANGUL):
+    if _is_spaced(kind):
         return WORD
     if kind not in (HAN, KANA, UNSPACED):
         return 0
@@ -74,12 +96,46 @@ def _script(kind: int, han: int, scripts: bool) -> int:
 
 
 @inlined
+def _is_inside_word(classes: Ids, at: int) -> bool:
+    """Say whether what follows a spaced word's letter or mark is a symbol that the word spans."""
+    if at + 1 == classes.size:
+        return False
+    if classes[at] == MIDDLE_DOT:
+        return bool(classes[at - 1] == LETTER_L and classes[at + 1] == LETTER_L)
+    return bool(classes[at] == INNER_SYMBOL and _is_spaced(classes[at + 1]))
+
+
+@inlined
 def _run_end(classes: Ids, start: int, han: int, scripts: bool) -> int:
     script, end = _script(classes[start], han, scripts), start + 1
     for at in range(end, classes.size):
         if _script(classes[at], han, scripts) == script or (scripts and classes[at] == MARK):
             end = at + 1
-        elif not (scripts and classes[at] == JOINER):
+        elif not scripts or not (
+            _is_joiner(classes[at])
+            or (script == WORD and at == end and _is_inside_word(classes, at))
+        ):
+            break
+    return end
+
+
+@inlined
+def _symbol_end(classes: Ids, start: int) -> int:
+    """Find the end of a flag, of joined pictographs or of any symbol, with marks and skin tones."""
+    kind, end = classes[start], start + 1
+    if kind == FLAG_LETTER and end < classes.size and classes[end] == FLAG_LETTER:
+        end += 1
+    while end < classes.size:
+        if classes[end] in (MARK, SKIN_TONE):
+            end += 1
+        elif (
+            kind == PICTOGRAPH
+            and classes[end] == EMOJI_JOINER
+            and end + 1 < classes.size
+            and classes[end + 1] == PICTOGRAPH
+        ):
+            end += 2
+        else:
             break
     return end
 
@@ -96,7 +152,7 @@ def _write_pairs(data: Bytes, at: int, classes: Ids, out: Offsets, size: int) ->
     """Append a run's overlapping pairs of characters, marks attached; or its lone character."""
     older = newer = -1
     for kind in classes:
-        if kind not in (MARK, JOINER):
+        if kind != MARK and not _is_joiner(kind):
             if older >= 0:
                 out[0, size], out[1, size], out[2, size] = older, at, 0
                 size += 1
@@ -128,15 +184,16 @@ def cut_texts(
         while first < own.size:
             kind = own[first]
             script = _script(kind, han, scripts)
-            last = _run_end(own, first, han, scripts) if script else first + 1
+            last, is_term = first + 1, False
+            if script:
+                last = _run_end(own, first, han, scripts)
+                is_term = last - first >= shortest or (scripts and kind not in (WORD, LETTER_L))
+            elif symbols and _is_symbol(kind):
+                last, is_term = _symbol_end(own, first), True
             end = _skip(data, at, last - first)
             if script in (KANA, UNSPACED) and han != WHOLE:
                 size = _write_pairs(data, at, own[first:last], out, size)
-            elif (
-                (last - first >= shortest or (scripts and kind != WORD))
-                if script
-                else symbols and kind == SYMBOL
-            ):
+            elif is_term:
                 out[0, size], out[1, size] = at, end
                 out[2, size] = script == HAN and han == DICTIONARY
                 size += 1
