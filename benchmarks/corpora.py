@@ -15,6 +15,8 @@ CLASSIFIED = [
     "thucnews-titles",
     "agnews",
     "germeval",
+    "banking77",
+    "clinc150",
 ]
 """The corpora with one label a row whose scores mean something."""
 
@@ -30,8 +32,8 @@ def parser(description):
 def read(folder, name, split="train"):
     """Return a corpus's texts and labels as lists."""
     table = pq.read_table(folder / name / f"{split}.parquet")
-    label = "label" if "label" in table.column_names else "labels"
-    return table["text"].to_pylist(), table[label].to_pylist()
+    labels = [table[name].to_pylist() for name in ("label", "labels") if name in table.column_names]
+    return table["text"].to_pylist(), labels[0] if labels else None
 
 
 def print_row(*cells):
@@ -45,8 +47,8 @@ def print_header(*cells):
     print_row(*["---"] * len(cells))
 
 
-def sample(folder, name, size, seed=0):
-    """Return at most `size` random training rows."""
-    texts, labels = read(folder, name)
+def sample(folder, name, size, seed=0, split="train"):
+    """Return at most `size` random rows."""
+    texts, labels = read(folder, name, split)
     rows = np.random.default_rng(seed).permutation(len(texts))[:size]
     return [texts[row] for row in rows], [labels[row] for row in rows]

@@ -40,8 +40,8 @@ def corpus(corpora):
 
     def read(name, split="train"):
         table = pq.read_table(corpora / name / f"{split}.parquet")
-        label = "label" if "label" in table.column_names else "labels"
-        return table["text"].to_pylist(), table[label].to_pylist()
+        labels = [table[name] for name in ("label", "labels") if name in table.column_names]
+        return table["text"].to_pylist(), labels[0].to_pylist() if labels else None
 
     return read
 

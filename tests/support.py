@@ -94,6 +94,14 @@ def random_words(rng, n_documents, length=40, n_words=3000):
     return [" ".join(words[word] for word in draw) for draw in draws]
 
 
+def prose(n, seed=0, length=12, letters=(3, 9)):
+    """Texts of random words, which have next to nothing in common."""
+    rng = np.random.default_rng(seed)
+    alphabet = np.array(list("abcdefghijklmnopqrstuvwxyz"))
+    words = ["".join(rng.choice(alphabet, size)) for size in rng.integers(*letters, n * length)]
+    return [" ".join(words[row * length : (row + 1) * length]) for row in range(n)]
+
+
 def topics(n, classes=("sport", "money", "food"), seed=0, own_share=0.35):
     """Texts of common words and a share of words that belong to their class, with their labels."""
     rng = np.random.default_rng(seed)

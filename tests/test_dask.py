@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 import termwise
 from termwise.cli.main import main
 from termwise.engine.threads import thread_count
-from tests.support import assert_same_matrix, topics
+from tests.support import assert_same_matrix, prose, topics
 
 pytestmark = pytest.mark.xdist_group("cluster")
 TEXTS, LABELS = map(
@@ -84,6 +84,17 @@ def test_the_svm_on_bags_is_within_a_point_of_the_local_one(client):
     ).compute()
     local = termwise.TextClassifier().fit(TEXTS, LABELS).score(*TEST)
     assert np.mean(np.array(predicted) == TEST[1]) == pytest.approx(local, abs=0.01)
+
+
+@pytest.mark.parametrize("kept", [2**20, 400])
+def test_near_duplicates_in_other_partitions_share_a_fold(kept, monkeypatch):
+    monkeypatch.setattr("termwise.classify.duplicates.MOST_SKETCHES", kept)
+    texts, labels = prose(600), np.random.default_rng(0).integers(0, 2, 600).tolist()
+    rows = texts + [f"Re: {text}" for text in texts], labels * 2
+    bags = (dask.bag.from_sequence(values, npartitions=4) for values in rows)
+    with dask.config.set(scheduler="synchronous"):
+        held = termwise.dask.fit(termwise.TextClassifier(learner="nb"), *bags).held_out_
+    assert 50 < held["rows"] <= 600 and held["accuracy"] < 0.6
 
 
 def test_losing_a_worker_changes_nothing(frame, tmp_path):

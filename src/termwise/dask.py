@@ -16,8 +16,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from termwise.classify.classifier import TextClassifier
+from termwise.classify.examples import Examples, Survey
 from termwise.classify.shards import added
-from termwise.classify.training import Examples, Survey
 from termwise.vectorizers.hashing import HashingVectorizer
 
 try:
@@ -100,8 +100,8 @@ def _pairs(texts: Any, labels: Any) -> _Partitions:
     )
 
 
-def _examples(pair: tuple[Any, Any], seed: int) -> Examples:
-    return Examples.of(*pair, seed)
+def _examples(pair: tuple[Any, Any]) -> Examples:
+    return Examples.of(*pair)
 
 
 def _gather(pair: tuple[Any, Any], estimator: Any) -> Any:
@@ -122,7 +122,7 @@ def _fit(estimator: Any, pairs: _Partitions) -> None:
         estimator.fit([])
     elif isinstance(estimator, TextClassifier):
         estimator._validate_params()
-        examples = _Partitions(pairs.delayed(_examples, estimator.random_state))
+        examples = pairs.map(_examples)
         estimator._train(examples, examples.total(Survey.of).checked())
     elif hasattr(estimator, "_fit_gathered"):
         estimator._validate_params()

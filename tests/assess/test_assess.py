@@ -7,9 +7,15 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from termwise import TextClassifier, assess
 from termwise.assess.evaluation import Evaluator
-from tests.support import topics
+from tests.support import prose, topics
 
-TRAIN = topics(300, own_share=0.12)
+
+def distinct(texts, labels, seed=0):
+    """Add words that keep generated texts from being near-duplicates of each other by chance."""
+    return list(map("{} {}".format, texts, prose(len(texts), seed, 3))), labels
+
+
+TRAIN = distinct(*topics(300, own_share=0.12))
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +25,7 @@ def model():
 
 def test_scores_from_batches_equal_sklearns_even_with_unseen_labels(model):
     texts, labels = topics(200, ["sport", "money", "food", "golf"], seed=1, own_share=0.12)
+    texts = distinct(texts, labels, seed=1)[0]
     texts[:5], texts[5] = [text.upper() for text in TRAIN[0][:5]], texts[6]
     evaluator, predicted = Evaluator(model), model.predict(texts)
     for part in (slice(0, 6), slice(6, 6), slice(6, None)):
@@ -39,7 +46,7 @@ def test_scores_from_batches_equal_sklearns_even_with_unseen_labels(model):
         5,
         1,
     )
-    routed = model.predict_proba(texts).max(axis=1) >= model.threshold_for(0.9)
+    routed = ~model.needs_review(texts, 0.9)
     assert (result.routing[1].coverage, result.routing[1].precision) == (
         routed.mean(),
         (predicted == labels)[routed].mean(),

@@ -3,18 +3,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from termwise.classify.calibration import Calibration, Record
-from termwise.classify.folds import draws
-from termwise.classify.texts import Texts
+from termwise import TextClassifier
+from termwise.assess import evaluate
+from termwise.classify import duplicates
+from termwise.classify.duplicates import Clusters
+from termwise.classify.examples import Examples, SplitExamples, Survey
+from termwise.classify.sketches import sketch
+from termwise.engine.route import forced_route
+from tests.support import corpora, prose, topics
+
+CHANGES = ["{} #123", "Re: {}", "{}\u3000", "FWD: {} [4711]", "{} Thanks!"]
 
 
-def folds(texts, groups=None, seed=0):
-    return (draws(Texts.of(texts).fingerprints(), seed, groups) * 5).astype(int)
+def folds(texts, groups=None, seed=0, labels=None):
+    examples = Examples.of(texts, labels or [0] * len(texts), groups=groups)
+    survey = Survey.of(examples)
+    split = SplitExamples.of(examples, survey.task, Clusters.of(survey.sketches), seed)
+    return (split.fold_keys * 5).astype(int)
 
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from(["a b", "A  b\n", "c", "d", "e", "f"]), st.integers(0, 9)),
+        st.tuples(st.sampled_from(["a b", "A  b\n", "c", "d", "", "?"]), st.integers(0, 9)),
         min_size=1,
     )
 )
@@ -31,34 +41,91 @@ def test_duplicates_and_groups_share_a_fold(rows):
 
 
 def test_folds_are_shuffled_even_and_seeded():
-    texts = [f"row {number}" for number in range(5000)]
+    texts = prose(5000)
     assert np.abs(np.bincount(folds(texts[:1000])) - 200).max() < 50
     assert (folds(texts[::-1]) == folds(texts)[::-1]).all()
     assert (folds(texts, seed=1) == folds(texts)).mean() < 0.25
     assert np.bincount(folds(texts, np.arange(5000) // 1000)).tolist() == [1000] * 5
 
 
-def test_the_temperature_that_made_the_labels_is_found():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(size=(20_000, 4))
-    truth = (2.5 * scores + rng.gumbel(size=scores.shape)).argmax(axis=1)[:, None] == np.arange(4)
-    assert Calibration.fitted(scores, truth, several=False)[:2] == pytest.approx((2.5, 1), rel=0.05)
+@pytest.mark.kernels
+@given(corpora())
+def test_both_routes_give_the_same_sketches(texts):
+    with forced_route("plain"):
+        plain = sketch(texts)
+    with forced_route("compiled"):
+        np.testing.assert_array_equal(sketch(texts), plain)
 
 
-def test_the_threshold_for_several_labels_maximises_micro_f1():
-    scores = np.array([[0.9, 0.4, -0.5], [-0.2, -0.6, -0.9], [0.1, 0.8, 0.2], [0.7, -0.1, 0.3]])
-    truth = np.array([[1, 1, 0], [1, 0, 0], [0, 1, 0], [1, 0, 1]], bool)
-    calibration = Calibration.fitted(scores, truth, several=True)
-    assert calibration.threshold == pytest.approx(0.25)
-    assert (calibration.decide(scores)[0] == truth).all()
+def test_sketches_agree_as_much_as_their_words_do():
+    words = " ".join(prose(200, length=60, letters=(6, 7))).split()
+    rows = np.reshape(words, (200, 60))
+    first, second = ([" ".join(row[part]) for row in rows] for part in (slice(45), slice(15, 60)))
+    nibbles = np.unpackbits(sketch(first) ^ sketch(second)).reshape(-1, 4)
+    # Half of the words are shared, and unequal hashes agree in four bits once in 16 times.
+    assert (~nibbles.any(axis=1)).mean() == pytest.approx(0.5 + 0.5 / 16, abs=0.02)
 
 
-def test_the_threshold_for_a_precision_is_the_lowest_that_reaches_it():
-    correct = np.array([True] * 20 + [False, True, False, False])
-    record = Record(np.linspace(0.99, 0.76, 24), correct, 0, 0)
-    # Half an error is added: 20 / 20.5, 21 / 22.5 and 21 / 23.5 are 0.976, 0.933 and 0.894.
-    assert [record.threshold_for(p) for p in (0.99, 0.95, 0.9)] == pytest.approx(
-        [np.inf, 0.80, 0.78]
-    )
-    with pytest.raises(ValueError, match="from 0 to 1"):
-        record.threshold_for(95)
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("footer", ["", prose(1, seed=9, length=150)[0]], ids=["bare", "footer"])
+def test_near_duplicates_share_a_fold_and_a_common_footer_links_nothing(change, footer):
+    texts = [f"{text} {footer}" for text in prose(300)]
+    fold = folds(texts + list(map(change.format, texts)), labels=[0, 1] * 300)
+    assert (fold[:300] == fold[300:]).mean() > 0.98
+    assert np.bincount(fold).min() > 70
+
+
+def test_a_template_for_each_class_leaves_rows_to_hold_out():
+    templates = prose(2, seed=9, length=100)
+    texts = [f"{templates[row % 2]} {text}" for row, text in enumerate(prose(100))]
+    held = TextClassifier().fit(texts, [0, 1] * 50).held_out_
+    assert held["rows"] > 30 and held["accuracy"] == 1
+
+
+def random_labels_with_copies(change, n=300):
+    texts, labels = prose(n), np.random.default_rng(0).integers(0, 2, n).tolist()
+    return texts + list(map(change.format, texts)), labels * 2
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_near_duplicates_do_not_inflate_the_held_out_score(change):
+    texts, labels = random_labels_with_copies(change)
+    fitted = TextClassifier().fit(texts, labels)
+    assert fitted.held_out_["accuracy"] < 0.6
+    assert fitted.needs_review(prose(100, seed=1), 0.9).all()
+
+
+@pytest.mark.parametrize("kept", [2**20, 200])
+def test_a_stream_does_not_score_copies_of_what_it_has_learned(kept, monkeypatch):
+    monkeypatch.setattr(duplicates, "MOST_SKETCHES", kept)
+    texts, labels = random_labels_with_copies("Re: {}", 600)
+    fitted = TextClassifier(n_features=2**16)
+    for first in range(0, 1200, 200):
+        fitted.partial_fit(texts[first : first + 200], labels[first : first + 200])
+    assert fitted.held_out_["rows"] <= 620 and fitted.held_out_["accuracy"] < 0.6
+
+
+def test_groups_do_not_inflate_the_held_out_score():
+    labels = np.random.default_rng(0).integers(0, 2, 150).tolist() * 4
+    customers = prose(150, length=3) * 4
+    texts = [f"{name} {text}" for name, text in zip(customers, prose(600, 1, 5), strict=True)]
+    assert TextClassifier().fit(texts, labels).held_out_["accuracy"] > 0.9
+    assert TextClassifier().fit(texts, labels, groups=customers).held_out_["accuracy"] < 0.65
+
+
+@pytest.mark.parametrize("ending", ["", " #{}"])
+def test_one_text_repeated_many_times_counts_once(ending):
+    texts, labels = topics(300, own_share=0.07)
+    copies = [prose(1)[0] + ending.format(number) for number in range(1500)]
+    fitted = TextClassifier().fit(texts + copies, labels + ["food"] * 1500)
+    fresh, truth = topics(1500, seed=1, own_share=0.07)
+    assert fitted.held_out_["rows"] <= 301
+    assert fitted.predict_proba(fresh).max(axis=1).mean() < fitted.score(fresh, truth) + 0.06
+
+
+def test_evaluate_counts_near_duplicates():
+    texts, fresh = prose(200), prose(100, seed=1)
+    fitted = TextClassifier().fit(texts, [0, 1] * 100)
+    rows = [f"Re: {text} #7" for text in texts[:40] + fresh[:10]] + fresh
+    result = evaluate(fitted, rows, [0, 1] * 75)
+    assert (result.duplicates_of_training, result.duplicates_within) == (40, 10)

@@ -54,7 +54,8 @@ def test_descent_is_the_same_on_any_number_of_threads():
 def test_bayes_from_merged_sums_equals_sklearn(kind, theirs):
     labels, rows = Labels.of(LABELS), np.arange(400)
     first, second = (
-        ClassSums.of(Weighted(FEATURES[part], labels.take(part))) for part in np.split(rows, [7])
+        ClassSums.of(Weighted(FEATURES[part], labels.take(part), np.ones(len(part))))
+        for part in np.split(rows, [7])
     )
     seen = FEATURES[:400].getnnz(axis=0) > 0
     expected = (

@@ -127,6 +127,35 @@ def test_code_is_refused_by_name(estimator, name, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_names_past_the_limit_of_safetensors_header_are_saved(tmp_path):
+    names = [str(number) * 2**20 for number in range(10, 60)]  # Together over 100 MB.
+    termwise.save(termwise.DictVectorizer().fit([dict.fromkeys(names, 1)]), tmp_path / "model")
+    assert termwise.load(tmp_path / "model").feature_names_ == names
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        termwise.CountVectorizer(ngram_range=(3, 1)),
+        termwise.HashingVectorizer(n_features=0),
+        termwise.CountVectorizer(dtype=np.str_),
+        termwise.TextClassifier().fit(TEXTS, LABELS).set_params(learner="tree"),
+    ],
+)
+def test_what_would_not_load_is_not_saved(estimator, tmp_path):
+    with pytest.raises(ValueError, match="would not load"):
+        termwise.save(estimator, tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_stream_of_format_1_goes_on_learning():
+    loaded = termwise.load(FORMATS / "1-stream.termwise")
+    assert (
+        loaded.partial_fit(*topics(300)).partial_fit(*topics(300, seed=2)).score(TEXTS, LABELS)
+        > 0.9
+    )
+
+
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
     def fail(descriptor):
         raise OSError(28, "No space left on device")
@@ -155,21 +184,20 @@ def test_a_flipped_bit_or_a_cut_is_refused_in_one_line(saved, place, bit):
         termwise.load(saved.with_name("damaged"))
 
 
-def rewrite(saved, change, version=1):
+def rewrite(saved, change, version=file.FORMAT_VERSION):
     """Change a model and give it a right checksum, as a faulty writer would."""
-    with safetensors.safe_open(saved, "numpy") as opened:
-        document = json.loads(opened.metadata()["termwise"].split(" ", 2)[2])
     arrays = safetensors.numpy.load_file(saved)
+    document = json.loads(arrays.pop("document").tobytes())
     change(document, arrays)
-    body = json.dumps(document)
-    header = f"{version} {file._checksum(body, arrays)} {body}"
+    arrays["document"] = np.frombuffer(json.dumps(document).encode(), np.uint8)
+    header = f"{version} {file._checksum('document', arrays)} document"
     safetensors.numpy.save_file(arrays, saved.with_name("changed"), {"termwise": header})
     return saved.with_name("changed")
 
 
 def test_a_newer_format_is_refused(saved):
-    with pytest.raises(ValueError, match=r"model format 2.*upgrade termwise"):
-        termwise.load(rewrite(saved, lambda *_: None, version=2))
+    with pytest.raises(ValueError, match=r"model format 99.*upgrade termwise"):
+        termwise.load(rewrite(saved, lambda *_: None, version=99))
 
 
 def places(tree):
@@ -191,7 +219,7 @@ def test_a_file_that_lies_is_refused_or_harmless(saved, random):
                 [None, -1, 0, 2**40, 0.5, "os.system", [], {"array": "0"}, True]
             )
             return
-        key = random.choice(sorted(arrays))
+        key = random.choice([key for key in sorted(arrays) if arrays[key].size])
         if random.random() < 0.3:
             arrays[key] = random.choice(
                 [arrays[key][:-1], arrays[key].astype(np.int16), arrays[key][None]]

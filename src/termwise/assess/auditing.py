@@ -40,7 +40,7 @@ def audit(
 ) -> Audit:
     """Rank rows by how firmly models that never saw them disagree with their labels."""
     model = TextClassifier() if model is None else model
-    folds = Folds.of(X, y, groups, n_folds, model.random_state)
+    folds = Folds.of(X, y, groups, n_folds, model._seed())
     labels, (chosen, probabilities) = folds.examples.labels, folds.predict(model)
     truth = labels.flags()
     if labels.several:
@@ -56,7 +56,7 @@ def audit(
         suggestion = suggested if labels.several else suggested[0]
         suspects.append(Suspect(row, suggestion, float(confidences[row]), float(doubts[row])))
     twins = defaultdict(list)
-    for row, fingerprint in enumerate(folds.examples.fingerprints.tolist()):
+    for row, fingerprint in enumerate(folds.examples.texts.fingerprints().tolist()):
         twins[fingerprint].append(row)
     conflicts = [
         rows for rows in twins.values() if len(rows) > 1 and (truth[rows] != truth[rows[0]]).any()

@@ -16,7 +16,7 @@ from termwise.classify.classifier import TextClassifier
 from termwise.classify.folds import N_FOLDS
 from termwise.engine.arrays import Flags
 from termwise.progress import tracked
-from termwise.weighting.labels import Labels, class_array
+from termwise.weighting.labels import Labels, joined_classes
 
 USUAL_SCHEMES = ("auto", "tfidf", "ci", "ci-scaled", "nb-ratio")
 USUAL_LEARNERS = ("svm", "nb")
@@ -54,9 +54,10 @@ def _on_test(
     X: Any, y: Any, groups: Any, test: tuple[Any, Any]
 ) -> Callable[[Any], tuple[Flags, Flags]]:
     def run(model: TextClassifier) -> tuple[Flags, Flags]:
-        predicted = Labels.of(model.fit(X, y, groups).predict(test[0]))
+        predicted = Labels.of(model.fit(X, y, groups=groups).predict(test[0]))
         actual = Labels.of(test[1], predicted.membership.shape[0])
-        classes = class_array([*actual.classes, *predicted.classes])
+        predicted, actual = (labels.matched_to(model.classes_) for labels in (predicted, actual))
+        classes = joined_classes(actual.classes, predicted.classes)
         return actual.among(classes).flags(), predicted.among(classes).flags()
 
     return run
@@ -84,7 +85,7 @@ def compare(
     for candidate in models:
         candidate._validate_params()
     if test is None:
-        folds = Folds.of(X, y, groups, n_folds, base.random_state)
+        folds = Folds.of(X, y, groups, n_folds, base._seed())
         fits, truth = len(folds.tests), folds.examples.labels.flags()
 
         def run(model: TextClassifier) -> tuple[Flags, Flags]:

@@ -1,4 +1,4 @@
-"""Predicting each row with a model that saw neither it, nor its duplicates, nor its group."""
+"""Predicting each row with a model that saw neither it, nor its near-duplicates, nor its group."""
 
 from typing import Any, NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import clone
 
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.folds import draws
+from termwise.classify.duplicates import Clusters
+from termwise.classify.examples import Examples, SplitExamples, Survey
 from termwise.classify.shards import InMemory
-from termwise.classify.training import Examples, Survey
 from termwise.engine.arrays import Flags, Floats
 from termwise.progress import tracked
 
@@ -22,9 +22,10 @@ class Folds(NamedTuple):
         """Split with another seed than the one that each fit uses for its own held-out rows."""
         if n_folds < 2:
             raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
-        examples = Examples.of(X, y, seed, groups)
-        Survey.of(examples).checked()
-        fold = (draws(examples.fingerprints, seed + 1, groups) * n_folds).astype(int)
+        examples = Examples.of(X, y, groups=groups)
+        survey = Survey.of(examples).checked()
+        split = SplitExamples.of(examples, survey.task, Clusters.of(survey.sketches), seed + 1)
+        fold = (split.fold_keys * n_folds).astype(int)
         if len(used := np.unique(fold)) < 2:
             raise ValueError(
                 "All rows fall in one fold: there are too few different texts or groups."

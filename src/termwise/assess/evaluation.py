@@ -10,9 +10,12 @@ import numpy as np
 
 from termwise.assess.mistakes import Case, Confusion, Mistake, Mistakes
 from termwise.classify.classifier import TextClassifier
+from termwise.classify.duplicates import Clusters, LabelledSketches, sketch_rows
 from termwise.classify.linear import Linear
+from termwise.classify.model import Prediction
 from termwise.classify.texts import Texts
-from termwise.engine.arrays import Flags, Floats, Keys
+from termwise.engine.arrays import Flags
+from termwise.engine.threads import thread_limit
 from termwise.weighting.labels import Labels
 
 _PRECISIONS = (0.8, 0.9, 0.95, 0.99)
@@ -36,7 +39,7 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class Routing:
-    """What the model's threshold for a precision does on these rows. None if it has none."""
+    """What `needs_review` does on these rows for a precision. `threshold` is None if none passes."""
 
     target: float
     threshold: float | None
@@ -66,7 +69,7 @@ class Evaluation:
 
 
 class Evaluator:
-    """Adds up batches. It keeps counts, a few texts, and eight bytes a row to find duplicates."""
+    """Adds up batches. It keeps counts, a few texts, and 40 bytes a row to find near-duplicates."""
 
     def __init__(self, classifier: TextClassifier) -> None:
         self._classifier, self._model = classifier, classifier._fitted()
@@ -75,7 +78,8 @@ class Evaluator:
         self._hits, self._predicted, self._actual = Counter[str](), Counter[str](), Counter[str]()
         self._routed, self._bins = np.zeros((2, len(_PRECISIONS)), np.int64), np.zeros(_BINS + 1)
         self._rows = self._correct = 0
-        self._fingerprints: list[Keys] = []
+        self._sketches: list[LabelledSketches] = []
+        self._in_training = 0
         self._mistakes = Mistakes(self._model)
         self._sample: Texts | None = None
 
@@ -83,8 +87,10 @@ class Evaluator:
         texts = self._model.read(X)
         if not texts.n_rows:
             return
-        chosen, confidences = self._model.calibration.decide(self._classifier._scores(texts))
-        labels = Labels.of(y, texts.n_rows)
+        with thread_limit(self._classifier.n_jobs):
+            prediction, sketches = self._model.predict(texts), sketch_rows(texts)
+        chosen, confidences = prediction.chosen, prediction.confidences
+        labels = Labels.of(y, texts.n_rows).matched_to(self._model.classes)
         given = [self._spelling(str(label)) for label in labels.classes.tolist()]
         actual = _label_sets(given, labels.membership.indptr, labels.membership.indices)
         predicted = _label_sets(
@@ -108,8 +114,9 @@ class Evaluator:
                 for pair in _swaps(actual[row], predicted[row])
             ]
         )
-        self._add_confidences(confidences, correct)
-        self._fingerprints.append(texts.fingerprints())
+        self._add_confidences(prediction, correct)
+        self._sketches.append(LabelledSketches.of(sketches, labels))
+        self._in_training += int(self._model.training_texts.contain(texts, sketches).sum())
         self._sample = self._sample or texts.take(
             range(0, texts.n_rows, 1 + texts.n_rows // _SAMPLE_ROWS)
         )
@@ -120,8 +127,9 @@ class Evaluator:
             return label
         return next((name for name in self._names if name.lower() == label.lower()), label)
 
-    def _add_confidences(self, confidences: Floats, correct: Flags) -> None:
-        routed = confidences[:, None] >= self._thresholds
+    def _add_confidences(self, prediction: Prediction, correct: Flags) -> None:
+        confidences = prediction.confidences
+        routed = ~np.column_stack([self._model.needs_review(prediction, at) for at in _PRECISIONS])
         self._routed += np.stack([routed.sum(axis=0), routed[correct].sum(axis=0)])
         self._bins += np.bincount(
             (confidences * _BINS).astype(int), confidences - correct, _BINS + 1
@@ -163,7 +171,9 @@ class Evaluator:
         for (actual, predicted), count in self._mistakes.pairs.items():
             if actual is not None and predicted is not None:
                 matrix[actual][predicted] = count
-        fingerprints = np.concatenate(self._fingerprints)
+        clusters = Clusters.of(LabelledSketches.joined(self._sketches))
+        with thread_limit(self._classifier.n_jobs):
+            confusions, mistakes = self._mistakes.confusions(), self._mistakes.worst()
         return Evaluation(
             rows=self._rows,
             accuracy=self._correct / self._rows,
@@ -172,12 +182,12 @@ class Evaluator:
             calibration_error=float(np.abs(self._bins).sum() / self._rows),
             classes=classes,
             unseen_labels=sorted(set(self._actual) - set(self._names)),
-            duplicates_of_training=int(np.isin(fingerprints, self._model.fingerprints).sum()),
-            duplicates_within=self._rows - len(np.unique(fingerprints)),
+            duplicates_of_training=self._in_training,
+            duplicates_within=self._rows - len(np.unique(clusters.ids)),
             routing=self._routing(),
             confusion_matrix=matrix,
-            confusions=self._mistakes.confusions(),
-            mistakes=self._mistakes.worst(),
+            confusions=confusions,
+            mistakes=mistakes,
             top_terms=self._top_terms(),
         )
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from termwise.classify.linear import Linear, Weighted
 from termwise.engine.arrays import Floats
 from termwise.engine.matrix import Matrix
+from termwise.state import State, require, saved_array
 
 ALPHAS = (0.03, 0.01, 0.1, 0.003, 0.3, 0.001, 1.0, 0.0003, 3.0, 0.0001)
 """The values that "auto" tries. Where held-out rows cannot tell them apart, the earlier wins."""
@@ -18,16 +20,31 @@ class ClassSums:
     """Sparse, classes by features."""
     overall: Floats
     class_rows: Floats
-    n_rows: int
+    n_rows: float
 
     @classmethod
     def of(cls, rows: Weighted) -> "ClassSums":
-        by_class = rows.labels.membership.T.tocsr().astype(np.float64)
+        weights = rows.weights.astype(np.float64)
+        by_class = (rows.labels.membership.T * weights).tocsr()
         features = rows.features.astype(np.float64)
         if features.data.min(initial=0) < 0:
             raise ValueError("Naive Bayes needs weights of 0 or more, but the scheme gave less.")
-        overall = np.ones(features.shape[0]) @ features
-        return cls(by_class @ features, overall, by_class.sum(axis=1), features.shape[0])
+        return cls(by_class @ features, weights @ features, by_class.sum(axis=1), weights.sum())
+
+    def saved(self) -> State:
+        return {
+            "by_class": sparse.csr_array(self.by_class).sorted_indices(),
+            "overall": self.overall,
+            "class_rows": self.class_rows,
+            "n_rows": self.n_rows,
+        }
+
+    @classmethod
+    def restored(cls, state: State, n_classes: int, n_features: int) -> "ClassSums":
+        require(state["by_class"].shape == (n_classes, n_features), "the sums by class")
+        overall = saved_array(state, "overall", "float64", n_features)
+        class_rows = saved_array(state, "class_rows", "float64", n_classes)
+        return cls(state["by_class"], overall, class_rows, float(state["n_rows"]))
 
     def __add__(self, other: "ClassSums") -> "ClassSums":
         return ClassSums(*(ours + vars(other)[name] for name, ours in vars(self).items()))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from termwise.engine.arrays import Array, Flags, Floats
-from termwise.state import State, saved_array
+from termwise.state import State
 
 _POWER_PRIOR = 10.0
 """How firmly the power is held at 1, which matters only where there are few rows."""
@@ -27,9 +27,9 @@ def top_class(scores: Floats) -> Flags:
     return scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])
 
 
-def _best_threshold(scores: Floats, truth: Flags) -> float:
-    """Find the one threshold with the best micro-F1, given that each row gets its top class."""
-    forced = top_class(scores)
+def _best_threshold(scores: Floats, truth: Flags, allows_none: bool) -> float:
+    """Find the one threshold with the best micro-F1, given the labels that need none."""
+    forced = top_class(scores) & (not allows_none)
     order = np.argsort(-scores[~forced], kind="stable")
     ranked, is_hit = scores[~forced][order], truth[~forced][order]
     if not len(ranked):
@@ -87,19 +87,24 @@ class Calibration(NamedTuple):
     offset: float = 0.0
     threshold: float | None = None
     """The score from which a label is given. None where a row has one label."""
+    allows_none: bool = False
+    """Whether a row may get no label. Otherwise it gets its top class, whatever the threshold."""
 
     @classmethod
-    def fitted(cls, scores: Floats, truth: Flags, several: bool) -> "Calibration":
+    def fitted(
+        cls, scores: Floats, truth: Flags, several: bool, allows_none: bool = False
+    ) -> "Calibration":
         """Fit to targets that are softened as Platt's are, so that few rows earn little confidence."""
         if not _gaps(scores).any():
-            return cls(threshold=0.0 if several else None)
+            return cls(threshold=0.0 if several else None, allows_none=allows_none)
         doubt = 1 / (truth.sum() + 2)
         if not several:
             targets = np.where(truth, 1 - doubt, doubt / (scores.shape[1] - 1))
             return cls(*_fit_softmax(_gaps(scores), targets))
         targets = np.where(truth, 1 - doubt, 1 / ((~truth).sum() + 2))
         slope, offset = _fit_sigmoid(scores.astype(np.float64), targets)
-        return cls(slope, offset=offset, threshold=_best_threshold(scores, truth))
+        threshold = _best_threshold(scores, truth, allows_none)
+        return cls(slope, offset=offset, threshold=threshold, allows_none=allows_none)
 
     def probabilities(self, scores: Floats) -> Floats:
         if self.threshold is None:
@@ -111,38 +116,24 @@ class Calibration(NamedTuple):
         chosen, chances = top_class(scores), self.probabilities(scores)
         if self.threshold is None:
             return chosen, chances[chosen]
-        chosen |= scores > self.threshold
+        chosen = (scores > self.threshold) | (chosen & (not self.allows_none))
         return chosen, np.where(chosen, chances, 1 - chances).prod(axis=1)
 
-
-class Record(NamedTuple):
-    """How a model did on held-out rows."""
-
-    confidences: Floats
-    """In falling order."""
-    correct: Flags
-    macro_f1: float
-    micro_f1: float
-
-    @classmethod
-    def of(cls, truth: Flags, chosen: Flags, confidences: Floats) -> "Record":
-        order, correct = np.argsort(-confidences, kind="stable"), (truth == chosen).all(axis=1)
-        micro = float(f1((truth & chosen).sum(), chosen.sum(), truth.sum()))
-        return cls(confidences[order], correct[order], macro_f1(truth, chosen), micro)
-
-    def threshold_for(self, precision: float) -> float:
-        """Return the lowest confidence from which this share of the rows was right, or infinity.
-
-        Half an error is added, so that a short lucky run promises nothing.
-        """
-        if not 0 < precision <= 1:
-            raise ValueError(f"precision is {precision}: give a share from 0 to 1, such as 0.95.")
-        reached = self.correct.cumsum() / (np.arange(1, len(self.correct) + 1) + 0.5) >= precision
-        reached[:-1] &= self.confidences[:-1] > self.confidences[1:]  # Equals come or go together.
-        return float(self.confidences[reached][-1]) if reached.any() else np.inf
+    def saved(self) -> State:
+        return {
+            "slope": self.slope,
+            "power": self.power,
+            "offset": self.offset,
+            "threshold": self.threshold,
+            "allows_none": self.allows_none,
+        }
 
     @classmethod
-    def restored(cls, state: State) -> "Record":
-        confidences = saved_array(state, "confidences", "float64", None)
-        correct = saved_array(state, "correct", "bool", len(confidences))
-        return cls(confidences, correct, float(state["macro_f1"]), float(state["micro_f1"]))
+    def restored(cls, state: State) -> "Calibration":
+        return cls(
+            slope=float(state["slope"]),
+            power=float(state["power"]),
+            offset=float(state["offset"]),
+            threshold=None if state["threshold"] is None else float(state["threshold"]),
+            allows_none=bool(state["allows_none"]),
+        )

@@ -6,20 +6,23 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from termwise.classify.examples import Examples, Survey
 from termwise.classify.explanation import Explanation, explanations, top_terms
 from termwise.classify.learning import BAYES, MARGINS
 from termwise.classify.model import Model
-from termwise.classify.online import learn_more, restored_progress, saved_progress
+from termwise.classify.online import learn_more, restored_column, saved_column
 from termwise.classify.settings import Choices
 from termwise.classify.shards import InMemory, Shards
-from termwise.classify.training import Examples, Survey, Trained, train
-from termwise.engine.arrays import Array, Floats
+from termwise.classify.training import Trained, train
+from termwise.engine.arrays import Array, Flags, Floats
+from termwise.engine.threads import thread_limit
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.hashing import N_FEATURES
-from termwise.weighting.labels import Labels, class_array, class_number
+from termwise.weighting.labels import Labels, class_array, class_number, joined_classes
 from termwise.weighting.schemes import SCHEMES
 
 STREAM_FEATURES = 2**20
@@ -58,13 +61,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Naive Bayes's smoothing. "auto" takes the best on held-out rows.
     nb_blend : "auto" or float
         How much naive Bayes is added to the scores of "svm" or "logistic", if it does no harm.
-    random_state : int
-        Seeds the folds. The same data and parameters always give the same model.
+    random_state : int, RandomState or None
+        Seeds the folds. With an int, the same data and parameters always give the same model.
     n_jobs : int or None
 
     Attributes
     ----------
     classes_ : array
+    feature_names_in_ : array
+        The names of the text columns, if `X` had any.
     held_out_ : dict
         `rows`, `accuracy`, `macro_f1` and `micro_f1` on the rows that were held out for tuning.
 
@@ -90,11 +95,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         "balance": [Interval(Real, 0, 1, closed="both")],
         "alpha": [_AUTO, _POSITIVE],
         "nb_blend": [_AUTO, _NOT_NEGATIVE],
-        "random_state": [Interval(Integral, 0, None, closed="left")],
+        "random_state": [Interval(Integral, 0, None, closed="left"), np.random.RandomState, None],
         "n_jobs": [Integral, None],
     }
-    _model: Model | None = None
-    _progress: Trained | None = None
+    _trained: Trained | None = None
+    """All of the fitted state, so that a fit replaces it in one step or not at all."""
 
     def __init__(
         self,
@@ -120,18 +125,24 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         balance: float = 0.75,
         alpha: float | str = "auto",
         nb_blend: float | str = "auto",
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = -1,
     ) -> None:
         keep_parameters(self, locals())
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn from texts and labels. Rows of one group are held out together."""
-        self._validate_params()
-        examples = Examples.of(X, y, self.random_state, groups)
-        return self._train(InMemory(examples), Survey.of(examples).checked())
+    def fit(self, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from texts and labels. Rows of one group are held out together.
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, groups: Any = None) -> Self:
+        A row's weight multiplies what an error on it costs. A row of weight 0 is left out.
+        """
+        self._validate_params()
+        with thread_limit(self.n_jobs):
+            examples = Examples.of(X, y, sample_weight, groups)
+            return self._train(InMemory(examples), Survey.of(examples).checked())
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, *, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         """Learn from one more batch, on hashed features. Later batches may bring new classes.
 
         "svm" and "logistic" lean towards recent batches, so shuffle rows that are sorted by class.
@@ -139,28 +150,41 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self._validate_params()
         if self.learner not in MARGINS + BAYES:
             raise ValueError(f"partial_fit needs one of the learners {MARGINS + BAYES}.")
-        if self._model is not None and self._progress is None:
+        trained = self._trained
+        if trained is not None and not trained.columns:
             raise ValueError("partial_fit cannot go on from a vocabulary: fit with n_features set.")
-        texts = X if self._model is None else self._model.read(X)
-        examples = Examples.of(texts, y, self.random_state, groups)
-        if classes is not None:
-            known = class_array([*classes, *examples.labels.classes])
-            examples = examples._replace(labels=examples.labels.among(known))
-        if not examples.texts.n_rows:
-            return self
-        if self._progress is None:
-            return self._train(InMemory(examples), Survey.of(examples), is_stream=True)
-        self._progress = learn_more(self._progress, examples)
-        self._model = self._progress.model
+        with thread_limit(self.n_jobs):
+            examples = Examples.of(
+                trained.model.read(X) if trained else X, y, sample_weight, groups
+            )
+            labels = (
+                examples.labels.matched_to(trained.model.classes) if trained else examples.labels
+            )
+            if classes is not None:
+                labels = labels.among(joined_classes(labels.classes, class_array(classes)))
+            examples = examples._replace(labels=labels)
+            if not examples.texts.n_rows:
+                return self
+            if trained is None:
+                return self._train(InMemory(examples), Survey.of(examples), is_stream=True)
+            self._trained = learn_more(trained, examples)
         return self
 
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
     def _train(self, examples: Shards, survey: Survey, is_stream: bool = False) -> Self:
+        """A column without text is left out, unless later batches may bring it some."""
         n_features = self.n_features or (STREAM_FEATURES if is_stream else None)
-        choices = Choices(
-            self, survey.profile, len(survey.classes), survey.several, n_features, is_stream
-        )
-        trained = train(examples, survey, choices)
-        self._model, self._progress = trained.model, trained if n_features else None
+        profile, task = survey.profile, survey.task
+        all_choices = [
+            Choices(self, profile, column, len(task.classes), task.several, n_features, is_stream)
+            for column in np.flatnonzero(profile.characters + is_stream).tolist()
+        ]
+        with thread_limit(self.n_jobs):
+            self._trained = train(examples, survey, all_choices, self._seed())
         return self
 
     def predict(self, X: Any) -> Any:
@@ -181,22 +205,33 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy or, for several labels a row, the micro-F1."""
-        predicted = Labels.of(self.predict(X))
-        actual = Labels.of(y, predicted.membership.shape[0])
-        classes = class_array([*predicted.classes, *actual.classes])
+        predicted = Labels.of(self.predict(X)).matched_to(self.classes_)
+        actual = Labels.of(y, predicted.membership.shape[0]).matched_to(self.classes_)
+        classes = joined_classes(predicted.classes, actual.classes)
         ours, theirs = (labels.among(classes).membership for labels in (predicted, actual))
         weights = np.ones(ours.shape[0]) if sample_weight is None else np.asarray(sample_weight)
         hits, chosen, true = (
             weights @ table.sum(axis=1) for table in (ours * theirs, ours, theirs)
         )
-        return float(2 * hits / (chosen + true))
+        return float(2 * hits / (chosen + true)) if chosen + true else 1.0
 
     def threshold_for(self, precision: float = 0.95) -> float:
-        """Return the confidence from which this share of predictions was right on held-out rows.
+        """Return the confidence from which at least this share of new predictions will be right.
 
-        It is infinity if no confidence was that reliable.
+        The held-out rows above it must show that precision even at the lower end of its 95%
+        confidence interval. It is never under 0.5, and is infinity if no confidence was that reliable.
         """
         return self._fitted().record.threshold_for(precision)
+
+    def needs_review(self, X: Any, precision: float = 0.95) -> Flags:
+        """Flag the rows that a person should see, so that this share of the others is right.
+
+        A row is flagged if its confidence is under `threshold_for(precision)`, if no class scores
+        higher than a wrong one might, or if the model knows too few of its words.
+        """
+        model = self._fitted()
+        with thread_limit(self.n_jobs):
+            return model.needs_review(model.predict(model.read(X)), precision)
 
     def explain(self, text: Any, label: Any = None, against: Any = None) -> Explanation:
         """Share out one text's score among its terms. For several columns, pass a dict or a list.
@@ -214,7 +249,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             None if given is None else np.array([class_number(model.classes, given)])
             for given in (label, against)
         )
-        return next(explanations(model, model.read(row), *numbers))
+        with thread_limit(self.n_jobs):
+            return next(explanations(model, model.read(row), *numbers))
 
     def top_terms(self, label: Any, n: int = 20, texts: Any = None) -> list[tuple[str, float]]:
         """Return the words and phrases that speak most for a class, with their weights.
@@ -223,15 +259,22 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model = self._fitted()
         sample = None if texts is None else model.read(texts)
-        return top_terms(model, class_number(model.classes, label), max(n, 0), sample)
+        with thread_limit(self.n_jobs):
+            return top_terms(model, class_number(model.classes, label), max(n, 0), sample)
 
     @property
     def classes_(self) -> Array:
         return self._fitted().classes
 
     @property
+    def feature_names_in_(self) -> Array:
+        if (names := self._fitted().names) is None:
+            raise AttributeError("There is no feature_names_in_: the texts had no column names.")
+        return np.array(names, object)
+
+    @property
     def held_out_(self) -> dict[str, Any]:
-        _, correct, macro, micro = self._fitted().record
+        _, correct, macro, micro, _ = self._fitted().record
         if not len(correct):
             return {"rows": 0, "accuracy": None, "macro_f1": None, "micro_f1": None}
         accuracy = float(correct.mean())
@@ -239,15 +282,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _fitted(self) -> Model:
         check_is_fitted(self)
-        assert self._model is not None
-        return self._model
+        assert self._trained is not None
+        return self._trained.model
 
     def _scores(self, X: Any) -> Floats:
-        model = self._fitted()
-        return model.scorer(model.features(model.read(X), self.n_jobs))
+        with thread_limit(self.n_jobs):
+            return self._fitted().scores(X)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._model is not None
+        return self._trained is not None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -256,13 +299,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _saved(self) -> State:
-        return {
-            "model": self._model and self._model.saved(),
-            "progress": self._progress and saved_progress(self._progress),
-        }
+        if self._trained is None:
+            return {"model": None, "columns": []}
+        model, columns = self._trained
+        return {"model": model.saved(), "columns": list(map(saved_column, columns))}
 
     def _restore(self, state: State) -> None:
         if state["model"] is not None:
-            self._model = Model.restored(state["model"])
-            if state["progress"] is not None:
-                self._progress = restored_progress(state["progress"], self._model)
+            model = Model.restored(state["model"])
+            columns = tuple(restored_column(column, model) for column in state["columns"])
+            self._trained = Trained(model, columns)

@@ -8,10 +8,10 @@ groups of eight go to different threads. The result does not depend on the numbe
 import numpy as np
 
 from termwise.engine.arrays import Array, Floats, Ids
-from termwise.engine.jit import bits, inlined, summing_kernel
+from termwise.engine.jit import bits, inlined, kernel, summing_kernel
 from termwise.engine.matrix import Matrix
 from termwise.engine.memory import zeros
-from termwise.engine.threads import thread_map
+from termwise.engine.threads import raise_if_cancelled, thread_map
 
 INTERCEPT_SCALING = 0.3
 """The constant feature. At 1 it would outweigh a whole row, and descent would take twice as long."""
@@ -19,9 +19,11 @@ INTERCEPT_SCALING = 0.3
 _LANES = 8
 _MOST_EPOCHS = 200
 _AHEAD = 16
+_ROWS_A_CALL = 2**13
+"""Between calls of the kernel, Ctrl-C is noticed."""
 
 
-@inlined
+@kernel
 def _shuffle(rows: Ids, size: int, state: np.uint64) -> np.uint64:
     """Fisher-Yates, on Knuth's 64-bit linear congruential generator."""
     for at in range(size - 1, 0, -1):
@@ -98,48 +100,64 @@ def _update_duals(
 
 
 @summing_kernel
-def _descend(
-    indptr: Array,
-    indices: Array,
-    data: Floats,
+def _visit(
+    matrix: tuple[Array, Array, Floats],
     rows: Ids,
+    span: tuple[int, int, int],
     costs: Floats,
+    duals: Floats,
     weights: Floats,
     logistic: bool,
-    tolerance: float,
+    far: float,
+) -> tuple[int, float]:
+    """Update `rows[first:last]`, and move those within `far` of a margin to `rows[kept:]`.
+
+    Return the new `kept`, and the largest change in a score.
+    """
+    (indptr, indices, data), (first, last, kept) = matrix, span
+    scores, steps = np.zeros((1, _LANES), np.float32), np.zeros((1, _LANES), np.float32)
+    worst = 0.0
+    for at in range(first, last):
+        row = rows[at]
+        columns, values = (
+            indices[indptr[row] : indptr[row + 1]],
+            data[indptr[row] : indptr[row + 1]],
+        )
+        square = np.float32(INTERCEPT_SCALING**2)
+        for entry in range(values.size):
+            square += values[entry] * values[entry]
+        _score(columns, values, weights, scores)
+        moved, clearance = _update_duals(duals[row], costs[row], square, scores, steps, logistic)
+        if moved:
+            _move(columns, values, weights, steps)
+        worst = max(worst, moved)
+        if clearance <= far:
+            rows[at], rows[kept] = rows[kept], row
+            kept += 1
+    return kept, worst
+
+
+def _descend(
+    features: Matrix, costs: Floats, weights: Floats, logistic: bool, tolerance: float
 ) -> None:
     """Improve `weights` in place. `costs[row, lane]` has the label's sign; 0 is an unused lane.
 
     Rows far on the right side of every margin are set aside until the others have converged.
     """
-    duals, squares = np.zeros(costs.shape, np.float32), np.empty(len(costs), np.float32)
-    for row in rows:
-        values = data[indptr[row] : indptr[row + 1]]
-        total = np.float32(INTERCEPT_SCALING**2)
-        for at in range(values.size):
-            total += values[at] * values[at]
-        squares[row] = total
-    scores, steps = np.zeros((1, _LANES), np.float32), np.zeros((1, _LANES), np.float32)
-    active, far, state = rows.size, np.inf, np.uint64(0)
+    matrix = features.indptr, features.indices, features.data
+    rows, duals = np.arange(len(costs), dtype=np.int32), np.zeros_like(costs)
+    active, far, state = len(rows), np.inf, 0
     for _ in range(_MOST_EPOCHS):
-        state = _shuffle(rows, active, state)
+        state = _shuffle(rows, active, np.uint64(state))
         kept, worst = 0, 0.0
-        for at in range(active):
-            row = rows[at]
-            start, end = indptr[row], indptr[row + 1]
-            _score(indices[start:end], data[start:end], weights, scores)
-            moved, clearance = _update_duals(
-                duals[row], costs[row], squares[row], scores, steps, logistic
-            )
-            if moved:
-                _move(indices[start:end], data[start:end], weights, steps)
+        for first in range(0, active, _ROWS_A_CALL):
+            raise_if_cancelled()
+            span = first, min(first + _ROWS_A_CALL, active), kept
+            kept, moved = _visit(matrix, rows, span, costs, duals, weights, logistic, far)
             worst = max(worst, moved)
-            if clearance <= far:
-                rows[at], rows[kept] = rows[kept], row
-                kept += 1
-        if worst < tolerance and active == rows.size:
+        if worst < tolerance and active == len(rows):
             return
-        active, far = (rows.size, np.inf) if worst < tolerance else (kept, worst)
+        active, far = (len(rows), np.inf) if worst < tolerance else (kept, worst)
 
 
 def descend(
@@ -166,10 +184,7 @@ def descend(
         own = zeros((len(weights), lanes), np.float32)
         if start is not None:
             own[:, :used] = start[:, group]
-        matrix = features.indptr, features.indices, features.data
-        _descend(
-            *matrix, np.arange(len(costs), dtype=np.int32), own_costs, own, logistic, tolerance
-        )
+        _descend(features, own_costs, own, logistic, tolerance)
         weights[:, group] = own[:, :used]
 
     list(thread_map(learn, range(0, n_classes, lanes), n_jobs))

@@ -12,6 +12,7 @@ from termwise.classify.linear import Counted, Linear, Opaque, Scorer, Weigher, W
 from termwise.classify.margins import Objective, fit_margins
 from termwise.classify.settings import Settings
 from termwise.classify.shards import InMemory, Shards, added
+from termwise.classify.views import View
 from termwise.engine.arrays import Floats
 from termwise.weighting.statistics import TermStats, check_table_size
 from termwise.weighting.weights import Weighting
@@ -53,16 +54,21 @@ def _gather(rows: Counted) -> tuple[TermStats, ...]:
     return tuple(TermStats.of(counts, rows.labels) for counts in rows.counts)
 
 
-def _weigh(rows: Counted, weigher: Weigher, n_jobs: int | None) -> Weighted:
-    return Weighted(weigher(rows.counts, n_jobs), rows.labels)
+def _weigh(rows: Counted, weigher: Weigher) -> Weighted:
+    return Weighted(weigher(rows.counts), rows.labels, rows.weights)
 
 
-def _weighting(stats: TermStats, settings: Settings) -> Weighting:
+def fit_weigher(
+    stats: tuple[TermStats, ...], settings: Settings, views: tuple[View, ...]
+) -> Weigher:
+    weightings = (_weighting(own, settings, view) for own, view in zip(stats, views, strict=True))
+    return Weigher(tuple(weightings), tuple(view.share for view in views))
+
+
+def _weighting(stats: TermStats, settings: Settings, view: View) -> Weighting:
     """Terms too rare in these rows weigh 0, as if the vocabulary too had been fitted on them alone."""
-    fitted, kept = (
-        settings.method.fitted(stats, n_jobs=settings.n_jobs),
-        stats.df >= settings.min_df,
-    )
+    fitted, kept = settings.method.fitted(stats), stats.df >= settings.min_df
+    kept[view.space_columns()] = False
     idf = None if fitted.classic_idf is None else (fitted.classic_idf * kept).astype(np.float32)
     return fitted._replace(
         term_weights=(fitted.term_weights * kept).astype(np.float32), classic_idf=idf
@@ -85,12 +91,16 @@ def _fit_users_learner(shards: Shards, learner: Any) -> Scorer:
     if not isinstance(shards, InMemory):
         raise ValueError(f"A cluster cannot fit {learner!r}: choose from {MARGINS + BAYES}.")
     features, labels = shards.only.features.astype(np.float64), shards.only.labels
+    weights, width = shards.only.weights, features.shape[1]
+    options = {} if (weights == 1).all() else {"sample_weight": weights}
     if labels.several:
+        if options:
+            raise ValueError(f"With several labels, sample_weight needs one of {MARGINS + BAYES}.")
         fitted = OneVsRestClassifier(learner).fit(features, labels.flags())
-        opaque, parts = Opaque(fitted, np.arange(len(labels.classes))), fitted.estimators_
+        opaque, parts = Opaque(fitted, np.arange(len(labels.classes)), width), fitted.estimators_
     else:
-        fitted = clone(learner).fit(features, labels.classes[labels.membership.indices])
-        opaque, parts = Opaque(fitted, labels.classes), [fitted]
+        fitted = clone(learner).fit(features, labels.classes[labels.membership.indices], **options)
+        opaque, parts = Opaque(fitted, labels.classes, width), [fitted]
     if not all(hasattr(part, "coef_") for part in parts):
         return opaque
     coef = np.vstack(
@@ -107,7 +117,7 @@ def _fit_users_learner(shards: Shards, learner: Any) -> Scorer:
 def learn(
     counted: Shards,
     settings: Settings,
-    shares: tuple[float, ...],
+    views: tuple[View, ...],
     several: bool,
     before: Learned | None = None,
 ) -> Learned:
@@ -116,8 +126,8 @@ def learn(
     stats = stats if before is None else added(before.stats, stats)
     n_features = sum(len(own.df) for own in stats)
     check_table_size(stats[0].n_classes, n_features)
-    weigher = Weigher(tuple(_weighting(own, settings) for own in stats), shares)
-    weighted = counted.map(_weigh, weigher, settings.n_jobs)
+    weigher = fit_weigher(stats, settings, views)
+    weighted = counted.map(_weigh, weigher)
     scorer: Scorer | None = None
     if settings.learner in MARGINS:
         class_rows = stats[0].class_docs.ravel()
@@ -125,7 +135,7 @@ def learn(
             settings.learner, settings.C, settings.balance, class_rows, several
         )
         start = before.scorer if before and isinstance(before.scorer, Linear) else None
-        scorer = fit_margins(weighted, objective, n_features, start, settings.n_jobs)
+        scorer = fit_margins(weighted, objective, n_features, start)
     elif settings.learner not in BAYES:
         scorer = _fit_users_learner(weighted, settings.learner)
     bayes = _bayes_components(settings, several) if before is None else before.bayes

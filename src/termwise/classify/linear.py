@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from termwise.engine.arrays import Array, Floats
+from termwise.engine.arrays import Array, Floats, Keys, offsets_of
 from termwise.engine.matrix import Matrix
 from termwise.weighting.labels import Labels
 from termwise.weighting.weights import Weighting
@@ -16,20 +16,32 @@ class Counted(NamedTuple):
 
     counts: tuple[Matrix, ...]
     labels: Labels
-    draws: Floats
-    """Where each row falls among the folds."""
+    weights: Floats
+    lengths: Floats
+    """The number of characters that the first view read."""
+    clusters: Keys
+    fold_keys: Floats
 
     def take(self, rows: Array) -> "Counted":
         counts = tuple(matrix[rows] for matrix in self.counts)
-        return Counted(counts, self.labels.take(rows), self.draws[rows])
+        return Counted(
+            counts,
+            self.labels.take(rows),
+            self.weights[rows],
+            self.lengths[rows],
+            self.clusters[rows],
+            self.fold_keys[rows],
+        )
 
     def fold(self, low: float, high: float, inside: bool) -> "Counted":
-        return self.take(np.flatnonzero(((self.draws >= low) & (self.draws < high)) == inside))
+        keys = self.fold_keys
+        return self.take(np.flatnonzero(((keys >= low) & (keys < high)) == inside))
 
 
 class Weighted(NamedTuple):
     features: Matrix
     labels: Labels
+    weights: Floats
 
 
 class Weigher(NamedTuple):
@@ -38,20 +50,28 @@ class Weigher(NamedTuple):
     weightings: tuple[Weighting, ...]
     shares: tuple[float, ...]
 
-    def __call__(self, counts: tuple[Matrix, ...], n_jobs: int | None) -> Matrix:
-        views = [
-            own.apply(matrix, n_jobs) for own, matrix in zip(self.weightings, counts, strict=True)
-        ]
+    def __call__(self, counts: tuple[Matrix, ...]) -> Matrix:
+        views = [own.apply(matrix) for own, matrix in zip(self.weightings, counts, strict=True)]
         if len(views) == 1:
             return views[0]
         for view, share in zip(views, self.shares, strict=True):
             view.data *= np.float32(share**0.5)
         return sparse.hstack(views, "csr")
 
+    def densities(self, view: int, counts: Matrix, lengths: Floats) -> Floats:
+        """Return how many of a view's terms each text has for a character, counting known ones."""
+        is_known = self.weightings[view].term_weights[counts.indices] != 0
+        totals = np.append(0, (counts.data * is_known).cumsum(dtype=np.float64))
+        return (np.diff(totals[counts.indptr]) / np.maximum(lengths, 1)).astype(np.float32)
+
 
 class Linear(NamedTuple):
     weights: Floats
     """By feature and class, then one row of intercepts."""
+
+    @property
+    def width(self) -> int:
+        return len(self.weights) - 1
 
     def __call__(self, features: Matrix) -> Floats:
         return features @ self.weights[:-1] + self.weights[-1]
@@ -62,6 +82,7 @@ class Opaque(NamedTuple):
 
     estimator: Any
     classes: Array
+    width: int
 
     def __call__(self, features: Matrix) -> Floats:
         if not features.shape[0]:
@@ -79,4 +100,30 @@ class Opaque(NamedTuple):
         return scores
 
 
-Scorer = Linear | Opaque
+class Summed(NamedTuple):
+    """A weighted sum of scorers that are not all linear, each over its own run of the features."""
+
+    parts: Any
+    factors: Floats
+
+    def __call__(self, features: Matrix) -> Floats:
+        edges = offsets_of(np.array([part.width for part in self.parts]))
+        scores = [part(features[:, edges[n] : edges[n + 1]]) for n, part in enumerate(self.parts)]
+        return np.tensordot(self.factors, scores, 1)
+
+
+Scorer = Linear | Opaque | Summed
+
+
+def joined_scorer(parts: list[Any], factors: Floats) -> Scorer:
+    """Return the weighted sum of scorers whose features are laid side by side."""
+    if len(parts) == 1:
+        return parts[0]
+    if not all(isinstance(part, Linear) for part in parts):
+        return Summed(parts, factors)
+    tables = [
+        np.float32(factor) * part.weights for factor, part in zip(factors, parts, strict=True)
+    ]
+    return Linear(
+        np.vstack([*(table[:-1] for table in tables), sum(table[-1] for table in tables)])
+    )

@@ -13,7 +13,6 @@ from termwise.classify.descent import INTERCEPT_SCALING, descend
 from termwise.classify.linear import Linear, Weighted
 from termwise.classify.shards import InMemory, Shards
 from termwise.engine.arrays import Floats
-from termwise.weighting.labels import Labels
 
 _MOST_ROUNDS = 100
 
@@ -33,8 +32,9 @@ class Objective(NamedTuple):
         costs = C * (rows.mean() / rows) ** balance
         return cls(learner == "logistic", costs.astype(np.float32), len(rows) == 2 and not several)
 
-    def signed_costs(self, labels: Labels) -> Floats:
-        by_row = (
+    def signed_costs(self, rows: Weighted) -> Floats:
+        labels = rows.labels
+        by_row = rows.weights[:, None] * (
             self.class_costs[0]
             if labels.several
             else self.class_costs[labels.membership.indices, None]
@@ -48,7 +48,7 @@ class Objective(NamedTuple):
 def _loss_and_gradient(
     rows: Weighted, objective: Objective, weights: Floats
 ) -> tuple[float, Floats]:
-    costs = objective.signed_costs(rows.labels).astype(np.float64)
+    costs = objective.signed_costs(rows).astype(np.float64)
     margins = np.sign(costs) * Linear(weights)(rows.features)
     if objective.logistic:
         losses, slopes = np.logaddexp(0, -margins), -special.expit(-margins)
@@ -81,12 +81,12 @@ def _minimise(shards: Shards, objective: Objective, n_features: int) -> Floats:
 
 
 def fit_margins(
-    shards: Shards, objective: Objective, n_features: int, start: Linear | None, n_jobs: int | None
+    shards: Shards, objective: Objective, n_features: int, start: Linear | None
 ) -> Linear:
     """Fit from nothing or, for one more batch in memory, as close to `start` as that batch allows."""
     if not isinstance(shards, InMemory):
         return objective.linear(_minimise(shards, objective, n_features))
     rows: Weighted = shards.only
-    costs = objective.signed_costs(rows.labels)
+    costs = objective.signed_costs(rows)
     known = None if start is None else start.weights[:, int(objective.mirrored) :]
-    return objective.linear(descend(rows.features, costs, objective.logistic, known, n_jobs=n_jobs))
+    return objective.linear(descend(rows.features, costs, objective.logistic, known))

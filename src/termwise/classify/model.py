@@ -4,15 +4,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.classify.calibration import Calibration, Record
+from termwise.classify.calibration import Calibration
+from termwise.classify.duplicates import TrainingTexts
 from termwise.classify.linear import Linear, Scorer, Weigher
-from termwise.classify.texts import Texts, read_like
+from termwise.classify.review import Record
+from termwise.classify.texts import Texts
 from termwise.classify.views import View
-from termwise.engine.arrays import Array, Flags, Floats, Keys
+from termwise.engine.arrays import Array, Flags, Floats
 from termwise.engine.matrix import Matrix
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.statistics import restored_classes
 from termwise.weighting.weights import Weighting
+
+
+class Prediction(NamedTuple):
+    """What a model makes of some rows."""
+
+    scores: Floats
+    chosen: Flags
+    confidences: Floats
+    """The probability that a row's labels are exactly right."""
+    is_foreign: Flags
+    """Whether a row has far fewer known words than held-out rows had, or none."""
 
 
 class Model(NamedTuple):
@@ -25,18 +38,43 @@ class Model(NamedTuple):
     scorer: Scorer
     calibration: Calibration
     record: Record
-    fingerprints: Keys
-    """Of the training texts, sorted: the lowest million, if there were more."""
+    training_texts: TrainingTexts
 
     @property
     def several(self) -> bool:
         return self.calibration.threshold is not None
 
     def read(self, X: Any) -> Texts:
-        return read_like(X, self.names, self.n_columns)
+        """Read the columns that the model was trained on, by name where both sides have names."""
+        texts = Texts.of(X, self.names)
+        if len(texts.columns) != self.n_columns:
+            names = self.names
+            wanted = (
+                f"a text for each of {list(names)}" if names else f"{self.n_columns} text column(s)"
+            )
+            raise ValueError(f"The model needs {wanted}, but got {len(texts.columns)}.")
+        return texts
 
-    def features(self, texts: Texts, n_jobs: int | None = -1) -> Matrix:
-        return self.weigher(tuple(view.count(texts) for view in self.views), n_jobs)
+    def features(self, texts: Texts) -> Matrix:
+        return self.weigher(tuple(view.count(texts) for view in self.views))
+
+    def scores(self, X: Any) -> Floats:
+        return self.scorer(self.features(self.read(X)))
+
+    def predict(self, texts: Texts) -> Prediction:
+        counts = tuple(view.count(texts) for view in self.views)
+        scores, is_foreign = self.scorer(self.weigher(counts)), np.ones(texts.n_rows, np.bool_)
+        for number, view in enumerate(self.views):
+            if number == 0 or view.column != self.views[number - 1].column:
+                densities = self.weigher.densities(number, counts[number], view.lengths(texts))
+                is_foreign &= densities <= view.least_density
+        return Prediction(scores, *self.calibration.decide(scores), is_foreign)
+
+    def needs_review(self, prediction: Prediction, precision: float) -> Flags:
+        """Flag the rows that are not confident enough, or that may belong to no class."""
+        is_unsure = prediction.confidences < self.record.threshold_for(precision)
+        fits_no_class = prediction.scores.max(axis=1) < self.record.least_score_for(precision)
+        return is_unsure | fits_no_class | prediction.is_foreign
 
     def labels(self, chosen: Flags) -> Any:
         """Turn decisions into an array of labels, or a list of lists of labels."""
@@ -46,7 +84,7 @@ class Model(NamedTuple):
 
     def weights(self) -> Floats:
         if not isinstance(self.scorer, Linear):
-            raise ValueError(f"The learner {self.scorer.estimator!r} has no weight for each term.")
+            raise ValueError("This scikit-learn learner has no weight for each term.")
         return self.scorer.weights
 
     def saved(self) -> State:
@@ -60,9 +98,9 @@ class Model(NamedTuple):
             "views": [view.saved() for view in self.views],
             "weightings": [weighting.saved() for weighting in self.weigher.weightings],
             "weights": weights[:, 1] if is_mirrored else weights,
-            "calibration": self.calibration._asdict(),
-            "record": self.record._asdict(),
-            "fingerprints": self.fingerprints,
+            "calibration": self.calibration.saved(),
+            "record": self.record.saved(),
+            "training_texts": self.training_texts.saved(),
         }
 
     @classmethod
@@ -82,11 +120,6 @@ class Model(NamedTuple):
             )
         else:
             weights = saved_array(state, "weights", "float32", height, len(classes))
-        line = {
-            key: None if value is None else float(value)
-            for key, value in state["calibration"].items()
-        }
-        require(None not in (line["slope"], line["power"], line["offset"]), "the calibration")
         return cls(
             classes,
             bool(state["as_flags"]),
@@ -95,7 +128,7 @@ class Model(NamedTuple):
             views,
             Weigher(weightings, tuple(view.share for view in views)),
             Linear(weights),
-            Calibration(**line),  # type: ignore[arg-type]
+            Calibration.restored(state["calibration"]),
             Record.restored(state["record"]),
-            saved_array(state, "fingerprints", "uint64", None),
+            TrainingTexts.restored(state["training_texts"]),
         )

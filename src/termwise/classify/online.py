@@ -9,34 +9,29 @@ import numpy as np
 from scipy import sparse
 
 from termwise.classify.bayes import ClassSums
-from termwise.classify.learning import MARGINS, Learned, learn
+from termwise.classify.duplicates import Clusters, LabelledSketches, TrainingTexts
+from termwise.classify.examples import Examples, SplitExamples, Task
+from termwise.classify.learning import MARGINS, Learned, fit_weigher, learn
 from termwise.classify.linear import Linear
 from termwise.classify.model import Model
 from termwise.classify.settings import Settings
 from termwise.classify.shards import InMemory
-from termwise.classify.training import (
-    MOST_FINGERPRINTS,
-    Examples,
-    Trained,
-    counted,
-    joined_fingerprints,
-)
-from termwise.classify.tuning import HeldOut, most_held_out, tune
+from termwise.classify.training import ColumnModel, Trained, assemble
+from termwise.classify.tuning import HeldOut, most_held_out
+from termwise.classify.views import View
 from termwise.engine.arrays import Array
-from termwise.state import State, require, saved_array, saved_count
-from termwise.weighting.labels import class_array
+from termwise.state import State, require, saved_array
+from termwise.weighting.labels import class_numbers
 from termwise.weighting.statistics import TermStats
-from termwise.weighting.weights import Method
 
 _RECENT_ROWS = 5_000
 
 
-def _with_classes(trained: Trained, classes: Array) -> Trained:
+def _with_classes(column: ColumnModel, old: Array, classes: Array) -> ColumnModel:
     """Make room for new classes. They start far below the margin, as the rows so far would put them."""
-    learned, old = trained.learned, trained.model.classes
     if len(classes) == len(old):
-        return trained
-    place = classes.searchsorted(old)
+        return column
+    learned, held, place = column.learned, column.held, class_numbers(classes, old)
     spread = sparse.csr_array(
         (np.ones(len(old)), (place, range(len(old)))), (len(classes), len(old))
     )
@@ -47,76 +42,68 @@ def _with_classes(trained: Trained, classes: Array) -> Trained:
         learned = learned._replace(scorer=Linear(weights))
     if (sums := learned.sums) is not None:
         sums = replace(sums, by_class=spread @ sums.by_class, class_rows=spread @ sums.class_rows)
-    scores, truth = trained.held.scores, trained.held.truth
-    held = HeldOut(
-        scores.min(axis=2, keepdims=True).repeat(len(classes), axis=2),
-        np.zeros((len(truth), len(classes)), bool),
+    scores = held.scores.min(axis=2, keepdims=True).repeat(len(classes), axis=2)
+    truth = np.zeros((len(held.truth), len(classes)), bool)
+    scores[:, :, place], truth[:, place] = held.scores, held.truth
+    return column._replace(
+        learned=learned._replace(sums=sums), held=replace(held, scores=scores, truth=truth)
     )
-    held.scores[:, :, place], held.truth[:, place] = scores, truth
-    return trained._replace(learned=learned._replace(sums=sums), held=held)
 
 
 def learn_more(trained: Trained, examples: Examples) -> Trained:
     """Return the model after one more batch, which may bring new classes."""
-    model, settings = trained.model, trained.settings
+    model, seen = trained.model, trained.model.training_texts
     if examples.labels.several and not model.several:
         raise ValueError(
             "The first batch had one label a row: give lists of labels from the start."
         )
-    classes = class_array([*model.classes, *examples.labels.classes])
-    _, _, before, held = _with_classes(trained, classes)
-    rows = counted(examples, model.views, classes, model.several)
-    is_new = ~np.isin(examples.fingerprints, model.fingerprints)
-    if len(model.fingerprints) >= MOST_FINGERPRINTS:
-        is_new &= examples.fingerprints < model.fingerprints[-1]
-    recent = min(_RECENT_ROWS, most_held_out(len(classes)))
-    held += HeldOut.of(rows.take(np.flatnonzero(is_new)[-recent:]), before, settings.n_jobs)
-    held = HeldOut(held.scores[:, -recent:], held.truth[-recent:])
-    learned = learn(InMemory(rows), settings, model.weigher.shares, model.several, before)
-    scorer, calibration, record = tune(held, learned, settings, model.several)
-    model = model._replace(
-        classes=classes,
-        weigher=learned.weigher,
-        scorer=scorer,
-        calibration=calibration,
-        record=record,
-        fingerprints=joined_fingerprints(model.fingerprints, examples.fingerprints),
-    )
-    return Trained(model, settings, learned, held)
+    before = Task(model.classes, model.several, model.as_flags, model.calibration.allows_none)
+    task = before.joined(Task.of(examples.labels))
+    clusters = Clusters.of(LabelledSketches.of(examples.sketches, examples.labels))
+    split = SplitExamples.of(examples, task, clusters, seed=0)
+    is_known = seen.contain(examples.texts, examples.sketches)
+    is_known |= seen.might_have_dropped(examples.sketches)
+    recent = min(_RECENT_ROWS, most_held_out(len(task.classes)))
+    new_rows = np.flatnonzero(~np.isin(split.clusters, split.clusters[is_known]))[-recent:]
+
+    def update(column: ColumnModel) -> ColumnModel:
+        views, settings, learned, held = _with_classes(column, model.classes, task.classes)
+        rows = split.counted(views)
+        held = (held + HeldOut.of(rows.take(new_rows), learned)).take(slice(-recent, None))
+        learned = learn(InMemory(rows), settings, views, task.several, learned)
+        return ColumnModel(views, settings, learned, held)
+
+    columns = tuple(map(update, trained.columns))
+    return assemble(columns, task, model.names, model.n_columns, TrainingTexts.of(clusters, seen))
 
 
-def saved_progress(trained: Trained) -> State:
+def saved_column(column: ColumnModel) -> State:
     """Save what `learn_more` needs beyond the model."""
-    _, settings, learned, held = trained
-    sums = learned.sums
-    by_class = None if sums is None else sparse.csr_array(sums.by_class).sorted_indices()
+    views, settings, learned, held = column
     return {
-        "settings": {**settings._asdict(), "method": settings.method._asdict()},
+        "views": [view.saved() for view in views],
+        "settings": settings.saved(),
         "stats": [stats.saved() for stats in learned.stats],
         "weights": learned.scorer and learned.scorer[0],
         "bayes": learned.bayes,
-        "sums": sums and {**vars(sums), "by_class": by_class},
-        "held": vars(held),
+        "sums": learned.sums and learned.sums.saved(),
+        "held": held.saved(),
     }
 
 
-def restored_progress(state: State, model: Model) -> Trained:
-    settings = Settings(**{**state["settings"], "method": Method(**state["settings"]["method"])})
-    stats = tuple(map(TermStats.restored, state["stats"]))
-    require(
-        [len(own.df) for own in stats] == [view.width for view in model.views], "the statistics"
+def restored_column(state: State, model: Model) -> ColumnModel:
+    views = tuple(View.restored(view, model.n_columns) for view in state["views"])
+    settings, stats = (
+        Settings.restored(state["settings"]),
+        tuple(map(TermStats.restored, state["stats"])),
     )
-    height, n_classes = model.weights().shape
+    widths, n_classes = [view.width for view in views], len(model.classes)
+    require(views and [len(own.df) for own in stats] == widths, "the statistics")
     scorer = None
     if settings.learner in MARGINS:
-        scorer = Linear(saved_array(state, "weights", "float32", height, n_classes))
-    sums = None
-    if (saved := state["sums"]) is not None:
-        require(saved["by_class"].shape == (n_classes, height - 1), "the sums by class")
-        overall = saved_array(saved, "overall", "float64", height - 1)
-        class_rows = saved_array(saved, "class_rows", "float64", n_classes)
-        sums = ClassSums(saved["by_class"], overall, class_rows, saved_count(saved, "n_rows"))
-    learned = Learned(stats, model.weigher, scorer, sums, tuple(state["bayes"]))
-    truth = saved_array(state["held"], "truth", "bool", None, n_classes)
-    scores = saved_array(state["held"], "scores", "float32", learned.n_components, *truth.shape)
-    return Trained(model, settings, learned, HeldOut(scores, truth))
+        scorer = Linear(saved_array(state, "weights", "float32", sum(widths) + 1, n_classes))
+    sums = state["sums"] and ClassSums.restored(state["sums"], n_classes, sum(widths))
+    weigher = fit_weigher(stats, settings, views)
+    learned = Learned(stats, weigher, scorer, sums, tuple(state["bayes"]))
+    held = HeldOut.restored(state["held"], learned.n_components, n_classes)
+    return ColumnModel(views, settings, learned, held)

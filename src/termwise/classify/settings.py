@@ -12,6 +12,7 @@ import numpy as np
 from termwise.classify.texts import Texts
 from termwise.classify.views import View
 from termwise.engine.arrays import Counts
+from termwise.state import State, saved_count
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.hashing import HashingVectorizer
 from termwise.weighting.weights import Method
@@ -59,7 +60,29 @@ class Settings(NamedTuple):
     balance: float
     alpha: float | None
     blend: float
-    n_jobs: int | None
+
+    def saved(self) -> State:
+        return {
+            "method": self.method.saved(),
+            "min_df": self.min_df,
+            "learner": self.learner,
+            "C": self.C,
+            "balance": self.balance,
+            "alpha": self.alpha,
+            "blend": self.blend,
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> "Settings":
+        return cls(
+            method=Method.restored(state["method"]),
+            min_df=saved_count(state, "min_df"),
+            learner=str(state["learner"]),
+            C=float(state["C"]),
+            balance=float(state["balance"]),
+            alpha=None if state["alpha"] is None else float(state["alpha"]),
+            blend=float(state["blend"]),
+        )
 
 
 def _is_auto(value: Any) -> bool:
@@ -71,10 +94,11 @@ def _given(value: Any, automatic: Any) -> Any:
 
 
 class Choices(NamedTuple):
-    """Resolves a `TextClassifier`'s parameters for some training text."""
+    """Resolves a `TextClassifier`'s parameters for one column of training text."""
 
     model: Any
     profile: Profile
+    column: int
     n_classes: int
     several: bool
     n_features: int | None
@@ -82,11 +106,11 @@ class Choices(NamedTuple):
 
     @property
     def _is_large(self) -> bool:
-        return self.is_stream or self.profile.characters.sum() > _LARGE_CORPUS
+        return self.is_stream or self.profile.characters[self.column] > _LARGE_CORPUS
 
     @property
     def _is_short(self) -> bool:
-        return bool(self.profile.characters.sum() <= _SHORT_TEXT * self.profile.n_rows)
+        return bool(self.profile.characters[self.column] <= _SHORT_TEXT * self.profile.n_rows)
 
     @property
     def _wants_phrases(self) -> bool:
@@ -114,21 +138,16 @@ class Choices(NamedTuple):
             0.0 if self.several else model.balance,
             _given(model.alpha, None),
             _given(model.nb_blend, 0.5 * blends),
-            model.n_jobs,
         )
 
     @property
     def _min_df(self) -> int:
-        prunes = self.profile.characters.sum() > _PRUNED_CORPUS and not self.n_features
+        prunes = self.profile.characters[self.column] > _PRUNED_CORPUS and not self.n_features
         return int(_given(self.model.min_df, 1 + prunes))
 
     def views(self) -> list[View]:
-        """A column without text gets none, unless later batches may bring it some."""
-        columns = np.flatnonzero(self.profile.characters + self.is_stream).tolist()
-        return [view for column in columns for view in self._views_of(column, 1 / len(columns))]
-
-    def _views_of(self, column: int, share: float) -> list[View]:
-        model = self.model
+        """Return a view of the column's words, and perhaps one of its characters."""
+        model, column = self.model, self.column
         syllables = self.profile.syllables[column] / max(self.profile.sampled[column], 1)
         phrases = self._wants_phrases and syllables < 0.1
         longest = 1 if syllables > 0.5 else 3 if phrases and not self.n_features else 2
@@ -151,14 +170,14 @@ class Choices(NamedTuple):
         elif phrases or not is_free:
             sizes = None
         if sizes is None:
-            return [View(column, words, share, None, model.lead_weight)]
+            return [View(column, words, 1.0, None, model.lead_weight)]
         characters, part = (
             self._vectorizer(analyzer="char_wb", ngram_range=sizes),
             0.3 if reach else 0.5,
         )
         return [
-            View(column, words, share * (1 - part), None, model.lead_weight),
-            View(column, characters, share * part, reach),
+            View(column, words, 1 - part, None, model.lead_weight),
+            View(column, characters, part, reach),
         ]
 
     def _vectorizer(self, **analysis: Any) -> CountVectorizer | HashingVectorizer:
@@ -167,7 +186,6 @@ class Choices(NamedTuple):
             lowercase=model.lowercase,
             strip_accents=model.strip_accents,
             dtype=np.float32,
-            n_jobs=model.n_jobs,
         )
         if self.n_features:
             return HashingVectorizer(

@@ -7,10 +7,12 @@ import numpy as np
 
 from termwise.analysis.preprocess import compose, tidy
 from termwise.classify.texts import Texts
-from termwise.engine.arrays import Array
+from termwise.engine.arrays import Array, Floats
 from termwise.engine.matrix import Matrix
+from termwise.engine.murmur import hash_columns
 from termwise.state import State, require, saved_count
 from termwise.vectorizers.count import CountVectorizer
+from termwise.vectorizers.counters import plain_hashes
 from termwise.vectorizers.hashing import HashingVectorizer
 
 LEAD_CHARACTERS = 100
@@ -32,11 +34,13 @@ class View(NamedTuple):
     column: int
     vectorizer: CountVectorizer | HashingVectorizer
     share: float
-    """Its part of a row's squared length."""
+    """Its part of the squared length of its column's features."""
     reach: int | None = None
     """How many characters of a text it reads; None for all."""
     lead_weight: float = 0.0
     """What an occurrence near the start of the text counts, on top of its 1."""
+    least_density: float = 0.0
+    """A text with no more known words per character than this is foreign to a view of words."""
 
     @property
     def is_words(self) -> bool:
@@ -52,6 +56,18 @@ class View(NamedTuple):
         if isinstance(vectorizer, HashingVectorizer):
             return int(vectorizer.n_features)
         return vectorizer._vocabulary().size
+
+    def space_columns(self) -> list[int]:
+        """Return the column of the bare space, if there is one. It only counts the words."""
+        vectorizer = self.vectorizer
+        if self.is_words or vectorizer.ngram_range[0] > 1:
+            return []
+        if isinstance(vectorizer, HashingVectorizer):
+            return hash_columns(plain_hashes([" "]), self.width).tolist()
+        return [0] if self.names(np.array([0]), None) == [" "] else []  # It sorts first.
+
+    def lengths(self, texts: Texts) -> Floats:
+        return np.fromiter(map(len, texts.columns[self.column]), np.float32, texts.n_rows)
 
     def documents(self, texts: Texts) -> list[str]:
         column = texts.columns[self.column]
@@ -71,20 +87,29 @@ class View(NamedTuple):
         return counts
 
     def saved(self) -> State:
-        return self._asdict()
+        return {
+            "column": self.column,
+            "vectorizer": self.vectorizer,
+            "share": self.share,
+            "reach": self.reach,
+            "lead_weight": self.lead_weight,
+            "least_density": self.least_density,
+        }
 
     @classmethod
     def restored(cls, state: State, n_columns: int) -> "View":
-        view = cls(**state)
-        require(
-            type(view.vectorizer) in (CountVectorizer, HashingVectorizer), "a view's vectorizer"
-        )
-        require(view.vectorizer.input == "content", "a view's input")
-        require(view.vectorizer.dtype == np.float32, "a view's dtype")
+        vectorizer = state["vectorizer"]
+        require(type(vectorizer) in (CountVectorizer, HashingVectorizer), "a view's vectorizer")
+        require(vectorizer.input == "content", "a view's input")
+        require(vectorizer.dtype == np.float32, "a view's dtype")
         require(saved_count(state, "column") < n_columns, "a view's column")
-        reach = None if view.reach is None else saved_count(state, "reach")
-        return view._replace(
-            share=float(view.share), reach=reach, lead_weight=float(view.lead_weight)
+        return cls(
+            column=state["column"],
+            vectorizer=vectorizer,
+            share=float(state["share"]),
+            reach=None if state["reach"] is None else saved_count(state, "reach"),
+            lead_weight=float(state["lead_weight"]),
+            least_density=float(state["least_density"]),
         )
 
     def names(self, columns: Array, texts: Texts | None) -> list[str]:

@@ -85,7 +85,7 @@ def evaluation(result: Evaluation) -> None:
         f"micro-F1 {result.micro_f1:.3f}, on {result.rows:,} rows."
     )
     line(
-        f"Duplicates: {result.duplicates_of_training:,} rows are also in the training data, and "
+        f"Duplicates: {result.duplicates_of_training:,} rows are, or nearly are, in the training data, and "
         f"{result.duplicates_within:,} repeat another row here."
     )
     if result.unseen_labels:

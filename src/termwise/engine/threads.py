@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
@@ -35,8 +35,27 @@ def _usable_cores() -> int:
     return _cores()
 
 
+class _Limit(local):
+    n_jobs: int | None = -1
+
+
+_limit = _Limit()
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Let this `n_jobs` stand for -1 in all the work that the block starts."""
+    before = _limit.n_jobs
+    try:
+        _limit.n_jobs = before if n_jobs == -1 else n_jobs
+        yield
+    finally:
+        _limit.n_jobs = before
+
+
 def thread_count(n_jobs: int | None) -> int:
     """Resolve `n_jobs` as scikit-learn does: None is one, -1 all usable cores, -2 all but one."""
+    n_jobs = _limit.n_jobs if n_jobs == -1 else n_jobs
     if n_jobs is None:
         return 1
     if n_jobs == 0:
@@ -97,7 +116,7 @@ def thread_map(
             outcome.put((None, error))
 
     def serve() -> None:
-        _helping.callers_left = (*enclosing, caller_left)
+        _helping.callers_left, _limit.n_jobs = (*enclosing, caller_left), threads
         for item, outcome in iter(tasks.get, None):
             run(item, outcome, BaseException)
             del item, outcome

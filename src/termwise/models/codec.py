@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 import termwise
 from termwise import limits
 from termwise.engine.arrays import Array
+from termwise.models.migrations import migrated
 from termwise.state import require
 
 ESTIMATORS = (
@@ -106,38 +107,54 @@ class Encoder:
         return {"estimator": [kind, encoded, self.encode(state, f"{kind}'s fitted state")]}
 
 
-def decode(tree: Any, arrays: Mapping[str, Array]) -> Any:
-    if isinstance(tree, list):
-        return [decode(item, arrays) for item in tree]
-    if not isinstance(tree, dict):
-        return tree
-    ((tag, body),) = tree.items()
-    if tag in _COLLECTIONS:
-        return _COLLECTIONS[tag](decode(body, arrays))
-    match tag:
-        case "array":
-            return arrays[body]
-        case "rows":
-            return _with_zero_rows(*decode(body, arrays))
-        case "float":
-            return float(body)
-        case "dict":
-            return dict(decode(body, arrays))
-        case "type":
-            return _PYTHON_TYPES[body]
-        case "dtype":
-            require(np.dtype(str(body)).kind in "biufc", "a dtype")
-            return np.dtype(str(body)).type
-        case "csr":
-            *parts, shape = decode(body, arrays)
-            matrix = sparse.csr_array(tuple(parts), shape)
-            matrix.check_format(full_check=True)
-            return matrix
-        case "pipeline":
-            return Pipeline([(name, step) for name, step in decode(body, arrays)])
-        case "estimator":
-            return _decode_estimator(arrays, *body)
-    raise ValueError("something is wrong with the structure")
+class Decoder:
+    """Turns what an `Encoder` made, in some version of the format, back into values."""
+
+    def __init__(self, arrays: Mapping[str, Array], version: int) -> None:
+        self._arrays, self._version = arrays, version
+        self.estimators: list[Any] = []
+
+    def decode(self, tree: Any) -> Any:
+        if isinstance(tree, list):
+            return list(map(self.decode, tree))
+        if not isinstance(tree, dict):
+            return tree
+        ((tag, body),) = tree.items()
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](self.decode(body))
+        match tag:
+            case "array":
+                return self._arrays[body]
+            case "rows":
+                return _with_zero_rows(*self.decode(body))
+            case "float":
+                return float(body)
+            case "dict":
+                return dict(self.decode(body))
+            case "type":
+                return _PYTHON_TYPES[body]
+            case "dtype":
+                require(np.dtype(str(body)).kind in "biufc", "a dtype")
+                return np.dtype(str(body)).type
+            case "csr":
+                *parts, shape = self.decode(body)
+                matrix = sparse.csr_array(tuple(parts), shape)
+                matrix.check_format(full_check=True)
+                return matrix
+            case "pipeline":
+                return Pipeline([(name, step) for name, step in self.decode(body)])
+            case "estimator":
+                return self._decode_estimator(*body)
+        raise ValueError("something is wrong with the structure")
+
+    def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> Any:
+        values = {key: self.decode(own) for key, own in parameters.items()}
+        estimator = _estimator_class(kind)(**values)
+        estimator._validate_params()
+        if hasattr(estimator, "_restore"):
+            estimator._restore(migrated(kind, self.decode(state), self._version))
+        self.estimators.append(estimator)
+        return estimator
 
 
 def _with_zero_rows(height: int, bits: Array, rows: Array) -> Array:
@@ -146,13 +163,3 @@ def _with_zero_rows(height: int, bits: Array, rows: Array) -> Array:
     array = np.zeros((height, *rows.shape[1:]), rows.dtype)
     array[np.unpackbits(bits, count=height).view(bool)] = rows
     return array
-
-
-def _decode_estimator(arrays: Mapping[str, Array], kind: str, parameters: Any, state: Any) -> Any:
-    estimator = _estimator_class(kind)(
-        **{key: decode(own, arrays) for key, own in parameters.items()}
-    )
-    estimator._validate_params()
-    if hasattr(estimator, "_restore"):
-        estimator._restore(decode(state, arrays))
-    return estimator

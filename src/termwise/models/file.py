@@ -8,16 +8,19 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
 from termwise.analysis import word_rule
 from termwise.engine.arrays import Array
-from termwise.models.codec import Encoder, decode
+from termwise.models.codec import Decoder, Encoder
 from termwise.state import require
 from termwise.tables import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_DOCUMENT = "document"
+"""The tensor that holds the JSON. The header could not: safetensors limits that to 100 MB."""
 
 
 class ModelFileError(ValueError):
@@ -53,10 +56,15 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     if not encoder.estimators:
         raise ValueError(f"Cannot save a {type(estimator).__name__}: it is not an estimator.")
     body = json.dumps({"versions": _versions(encoder.estimators), "estimator": tree})
-    header = f"{FORMAT_VERSION} {_checksum(body, encoder.arrays)} {body}"
+    try:
+        Decoder(encoder.arrays, FORMAT_VERSION).decode(json.loads(body)["estimator"])
+    except Exception as error:
+        raise ValueError(f"Cannot save this estimator, as it would not load: {error}") from error
+    arrays = {**encoder.arrays, _DOCUMENT: np.frombuffer(body.encode(), np.uint8)}
+    header = f"{FORMAT_VERSION} {_checksum(_DOCUMENT, arrays)} {_DOCUMENT}"
     with replacing(path) as temporary:
         # One metadata key, since the order of several is not reproducible.
-        temporary.write_bytes(safetensors.numpy.save(encoder.arrays, {"termwise": header}))
+        temporary.write_bytes(safetensors.numpy.save(arrays, {"termwise": header}))
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -73,9 +81,10 @@ def load(path: str | os.PathLike[str]) -> Any:
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         if checksum != _checksum(body, arrays) or int(version) < 1:
             raise ValueError("its checksum does not match")
-        document = json.loads(body)
+        document = json.loads(body if int(version) == 1 else arrays[body].tobytes())
+        decoder = Decoder(arrays, int(version))
         estimator, saved_versions = (
-            decode(document["estimator"], arrays),
+            decoder.decode(document["estimator"]),
             dict(document["versions"]),
         )
         require(hasattr(estimator, "get_params"), "the structure")

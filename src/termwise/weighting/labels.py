@@ -5,11 +5,12 @@ from itertools import chain
 from numbers import Real
 from typing import Any, NamedTuple
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse
 
 from termwise import limits
-from termwise.engine.arrays import Array, offsets_of
+from termwise.engine.arrays import Array, Ids, offsets_of
 from termwise.engine.matrix import Matrix
 from termwise.missing import is_missing
 
@@ -32,6 +33,26 @@ def class_array(labels: Iterable[Any]) -> Array:
     return np.array(sorted(distinct))
 
 
+def joined_classes(first: Array, second: Array) -> Array:
+    """Return the classes of both. A table's columns keep their order, unless others join them."""
+    both = class_array([*first, *second])
+    return first if len(both) == len(first) else second if not len(first) else both
+
+
+def class_numbers(classes: Array, labels: Array) -> Ids:
+    """Return the place of each label among the classes."""
+    numbers = {label: number for number, label in enumerate(classes.tolist())}
+    return np.array([numbers[label] for label in labels.tolist()], np.int32)
+
+
+def _column_classes(y: Any, width: int) -> Array:
+    """Name a table's classes by its columns if those are named in text, or else number them."""
+    frame = nw.from_native(y, pass_through=True)
+    if isinstance(frame, nw.DataFrame) and all(isinstance(name, str) for name in frame.columns):
+        return np.array(frame.columns, object)
+    return class_array(range(width))
+
+
 def _flags(y: Any) -> Array | None:
     """Return y as an array if it is a table of 0 and 1. Lists must repeat a value to count as one."""
     if sparse.issparse(y):
@@ -43,6 +64,8 @@ def _flags(y: Any) -> Array | None:
     elif len(getattr(y, "shape", ())) != 2:
         return None
     table = np.asarray(y)
+    if table.dtype == object and all(isinstance(cell, Real | np.bool_) for cell in table.flat):
+        table = table.astype(float)  # A frame whose columns differ in type.
     is_flags = table.shape[1] > 1 and table.dtype.kind in "biuf" and np.isin(table, (0, 1)).all()
     return table if is_flags else None
 
@@ -90,14 +113,28 @@ class Labels(NamedTuple):
         columns = np.fromiter(map(number.__getitem__, flat), np.int32, len(flat))
         ones = np.ones(len(flat), np.float32)
         membership = sparse.csr_array((ones, columns, offsets), (len(rows), len(classes)))
+        if flags is not None:
+            classes = _column_classes(y, len(classes))
         return cls(classes, membership.sorted_indices(), several, flags is not None)
 
     def among(self, classes: Array) -> "Labels":
-        """Number the same labels by a sorted array of classes that includes them."""
+        """Number the same labels by an array of classes that includes them."""
         old = self.membership
-        columns = classes.searchsorted(self.classes).astype(np.int32)[old.indices]
+        columns = class_numbers(classes, self.classes)[old.indices]
         membership = sparse.csr_array((old.data, columns, old.indptr), (old.shape[0], len(classes)))
         return self._replace(classes=classes, membership=membership)
+
+    def matched_to(self, classes: Array) -> "Labels":
+        """Read a table of 0 and 1 by position, if either it or these classes have no names."""
+        is_as_wide = self.as_flags and len(classes) == len(self.classes)
+        if is_as_wide and (classes.dtype != object or self.classes.dtype != object):
+            return self._replace(classes=classes)
+        return self
+
+    def without_unused_classes(self) -> "Labels":
+        """Drop the classes that no row has, unless they are a table's columns."""
+        used = np.flatnonzero((self.membership.sum(axis=0) > 0) | self.as_flags)
+        return self._replace(classes=self.classes[used], membership=self.membership[:, used])
 
     def take(self, rows: Array) -> "Labels":
         return self._replace(membership=self.membership[rows])

@@ -12,7 +12,7 @@ from termwise.engine.arrays import Array, Floats, offsets_of
 from termwise.engine.class_sums import sums_by_class
 from termwise.engine.matrix import Matrix
 from termwise.state import State, require, saved_array, saved_count
-from termwise.weighting.labels import Labels, class_array
+from termwise.weighting.labels import Labels, class_array, class_numbers, joined_classes
 
 
 def check_table_size(n_classes: int, n_terms: int) -> None:
@@ -76,7 +76,7 @@ class TermStats:
         )
 
     def __add__(self, other: "TermStats") -> "TermStats":
-        classes = class_array([*self.classes, *other.classes])
+        classes = joined_classes(self.classes, other.classes)
         left, right = self.among(classes), other.among(classes)
         df = left.df + right.df
         return TermStats(
@@ -91,10 +91,10 @@ class TermStats:
         )
 
     def among(self, classes: Array) -> "TermStats":
-        """Renumber the classes by a sorted array that includes them."""
-        if len(classes) == len(self.classes):
+        """Renumber the classes by an array that includes them."""
+        if np.array_equal(classes, self.classes):
             return self
-        place = classes.searchsorted(self.classes)
+        place = class_numbers(classes, self.classes)
         totals = np.zeros((len(classes), 3))
         totals[place] = self.class_totals
         shape = len(classes), len(self.df)
@@ -172,5 +172,5 @@ class TermStats:
 
 def restored_classes(labels: Any) -> Array:
     classes = class_array(labels)
-    require(classes.tolist() == labels, "the classes")
-    return classes
+    require(classes.tolist() == sorted(labels), "the classes")
+    return np.array(labels, classes.dtype)

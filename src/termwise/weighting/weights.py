@@ -30,6 +30,18 @@ class Method(NamedTuple):
     def definition(self) -> Scheme:
         return SCHEMES[self.scheme] if isinstance(self.scheme, str) else Scheme(self.scheme)
 
+    def saved(self) -> State:
+        return {
+            "scheme": self.scheme,
+            "options": self.options,
+            "sublinear": self.sublinear,
+            "norm": self.norm,
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> "Method":
+        return cls(state["scheme"], state["options"], bool(state["sublinear"]), state["norm"])
+
     def _evaluate(self, stats: TermStats) -> Floats:
         weights = np.asarray(self.definition.weigh(stats, **self.options or {}), np.float64)
         shapes = stats.df.shape, (stats.n_classes, len(stats.df))
@@ -125,7 +137,13 @@ class Weighting(NamedTuple):
         return weights
 
     def saved(self) -> State:
-        return self._asdict()
+        return {
+            "term_weights": self.term_weights,
+            "classic_idf": self.classic_idf,
+            "mean_length": self.mean_length,
+            "sublinear": self.sublinear,
+            "norm": self.norm,
+        }
 
     @classmethod
     def restored(cls, state: State, n_terms: int) -> "Weighting":

@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import explanations
+from termwise.classify.model import Model
+from termwise.engine.threads import thread_limit
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, open_writer, read_rows
 from termwise.tables.header import fold
@@ -30,7 +32,7 @@ class Extras:
     reasons: int = 0
     """How many deciding terms to list in `reasons`."""
     precision: float | None = None
-    """Add `needs_review`, which is false only where predictions were this often right."""
+    """Add `needs_review`, as the model's method of that name gives it for this precision."""
 
     def __post_init__(self) -> None:
         if self.top < 1 or self.reasons < 0:
@@ -39,11 +41,14 @@ class Extras:
 
 def prediction_columns(model: TextClassifier, X: Any, extras: Extras = Extras()) -> pa.Table:
     """Return the columns that `termwise predict` adds, with a row for each text."""
-    fitted = model._fitted()
+    with thread_limit(model.n_jobs):
+        return _prediction_columns(model._fitted(), X, extras)
+
+
+def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
     texts, kind = fitted.read(X), pa.array(fitted.classes.tolist()).type
-    features = fitted.features(texts, model.n_jobs)
-    scores = fitted.scorer(features)
-    chosen, confidences = fitted.calibration.decide(scores)
+    prediction = fitted.predict(texts)
+    scores, chosen, confidences, _ = prediction
     columns = {
         "predicted": pa.array(fitted.labels(chosen), pa.list_(kind) if fitted.several else kind),
         "confidence": confidences.round(_DECIMALS),
@@ -62,9 +67,7 @@ def prediction_columns(model: TextClassifier, X: Any, extras: Extras = Extras())
         reasons = [found.reasons(extras.reasons) for found in explanations(fitted, texts)]
         columns["reasons"] = pa.array(reasons, pa.list_(pa.string()))
     if extras.precision is not None:
-        # A text with no known term is guessed from the classes' sizes, however sure that looks.
-        is_blank = abs(features) @ np.ones(features.shape[1], np.float32) == 0
-        columns["needs_review"] = (confidences < model.threshold_for(extras.precision)) | is_blank
+        columns["needs_review"] = fitted.needs_review(prediction, extras.precision)
     return pa.table(columns)
 
 

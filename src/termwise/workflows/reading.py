@@ -82,10 +82,7 @@ def texts_for(model: TextClassifier, rows: Rows) -> Texts:
 
 def joined_texts(rows: Rows) -> list[str]:
     """Return one text a row, with a line break between its columns."""
-    texts = Texts.of(rows.texts)
-    return (
-        texts.columns[0] if len(texts.columns) == 1 else list(map(texts.joined, range(len(rows))))
-    )
+    return Texts.of(rows.texts).joined()
 
 
 def load_classifier(path: Location) -> TextClassifier:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from sklearn.base import clone
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.texts import Texts
@@ -47,19 +48,20 @@ class _Spiller:
 
 def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> TextClassifier:
     """Shuffle on disk first, since a learner that meets one class after another forgets the first."""
-    spiller = _Spiller(model.random_state)
-    model._model = model._progress = None
+    spiller = _Spiller(model._seed())
+    learner = clone(model)
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=scratch) as folder:
         buckets = deal(map(spiller, labelled_batches(source)), Path(folder))
         check_classes(spiller.classes, spiller.n_rows, spiller.several)
         for table in shuffled(buckets, STREAM_BATCH_BYTES):
             lists = table["labels"].to_pylist()
-            model.partial_fit(
+            learner.partial_fit(
                 pa.table(table.columns[2:], list(source.text)),
                 lists if spiller.several else [label for (label,) in lists],
                 spiller.classes,
-                table[KEY].to_numpy() if source.group else None,
+                groups=table[KEY].to_numpy() if source.group else None,
             )
+    model._trained = learner._trained
     return model
 
 
@@ -91,7 +93,7 @@ def train(
             model = _fit_stream(model, source, None if output is None else Path(output).parent)
         else:
             rows = all_labelled(source)
-            model.fit(rows.texts, rows.labels, rows.groups)
+            model.fit(rows.texts, rows.labels, groups=rows.groups)
     if output is not None:
         save(model, output)
     return model

@@ -1,0 +1,46 @@
+"""Bringing the state of an older model file up to the present format, one version at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from termwise.state import State
+
+
+def _classifier_to_2(state: State) -> State:
+    """Format 1 trained all text columns as one classifier, and knew only exact duplicates."""
+    model, progress = state["model"], state["progress"]
+    if model is None:
+        return {"model": None, "columns": []}
+    for view in model["views"]:
+        view["least_density"] = 0.0
+        view["vectorizer"].n_jobs = -1
+        if len(model["views"]) == 1:
+            view["share"] = 1.0
+    model["calibration"]["allows_none"] = False
+    model["record"]["rival_scores"] = np.zeros(0, np.float32)
+    model["training_texts"] = {
+        "sketches": np.zeros((0, 32), np.uint8),
+        "thresholds": np.zeros(0, np.uint8),
+        "fingerprints": model["fingerprints"],
+    }
+    if progress is None:
+        return {"model": model, "columns": []}
+    n_rows = len(progress["held"]["truth"])
+    progress["held"]["densities"] = np.zeros(n_rows, np.float32)
+    progress["held"]["clusters"] = np.arange(n_rows, dtype=np.uint64)
+    return {"model": model, "columns": [{**progress, "views": model["views"]}]}
+
+
+_MIGRATIONS: dict[tuple[str, int], Callable[[State], State]] = {
+    ("TextClassifier", 2): _classifier_to_2,
+}
+"""By the estimator's name and the version that the step leads to."""
+
+
+def migrated(kind: str, state: State, version: int) -> State:
+    """Return an estimator's state, saved in some version, as the present one has it."""
+    for (name, target), step in _MIGRATIONS.items():
+        if name == kind and version < target:
+            state = step(state)
+    return state
