@@ -108,7 +108,7 @@ def test_the_stop_list_is_stored_as_it_was_resolved(tmp_path, monkeypatch):
 def test_another_version_of_the_word_rule_gets_a_warning(tmp_path, monkeypatch):
     termwise.save(termwise.HashingVectorizer(), tmp_path / "model")
     monkeypatch.setattr("termwise.analysis.word_rule.VERSION", 99)
-    with pytest.warns(UserWarning, match="version 1 of the word rule"):
+    with pytest.warns(UserWarning, match="version 2 of the word rule"):
         termwise.load(tmp_path / "model")
 
 
@@ -146,6 +146,22 @@ def test_what_would_not_load_is_not_saved(estimator, tmp_path):
     with pytest.raises(ValueError, match="would not load"):
         termwise.save(estimator, tmp_path / "model")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_of_word_rule_1_warns_only_if_its_own_terms_changed(tmp_path):
+    def of_rule_1(document, arrays):
+        document["versions"]["word rule"] = "1"
+
+    termwise.save(
+        termwise.CountVectorizer(vocabulary=["office", "快递", "crème"]).fit([""]), tmp_path / "a"
+    )
+    termwise.load(rewrite(tmp_path / "a", of_rule_1))
+    vectorizer = termwise.CountVectorizer()
+    vectorizer.vocabulary_ = {"late": 0, "ofﬁce": 1}
+    termwise.save(vectorizer, tmp_path / "b")
+    with pytest.warns(UserWarning, match=r"1 of its terms, such as \['ofﬁce'\]"):
+        termwise.load(rewrite(tmp_path / "b", of_rule_1))
 
 
 def test_a_stream_of_format_1_goes_on_learning():

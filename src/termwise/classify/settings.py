@@ -3,12 +3,12 @@
 Every number here was chosen by cross-validation on training data: see `benchmarks/defaults.py`.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from termwise.analysis.scripts import count_cjk
 from termwise.classify.texts import Texts
 from termwise.classify.views import View
 from termwise.engine.arrays import Counts
@@ -24,7 +24,6 @@ _CHARACTER_REACH = 500
 _WEIGHTS_A_VIEW = 2**27
 _PAPERS_SCHEMES = ("tfidf-classic", "ci", "ci-scaled", "di")
 _SAMPLED = 100
-_SYLLABLES = re.compile("[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ class Profile:
         rows = []
         for column in texts.columns:
             sample = "".join([text[:_SAMPLED] for text in column])
-            syllables = 0 if sample.isascii() else len(sample) - len(_SYLLABLES.sub("", sample))
-            rows.append((sum(map(len, column)), len(sample), syllables))
+            rows.append((sum(map(len, column)), len(sample), count_cjk(sample)))
         return cls(texts.n_rows, *np.array(rows, np.int64).T)
 
     def __add__(self, other: "Profile") -> "Profile":

@@ -9,7 +9,8 @@ from termwise.engine.arrays import Flags, Floats
 
 _CLEAR_GAIN = 3.0
 """By how much a classifier must raise the log-likelihood. A useless one does once in 140 times."""
-_MINOR = 0.4
+_MINOR = 0.2
+"""A weight under this share of the largest must earn its place."""
 _PENALTY = 0.1
 """On the squared weights. It shares the weight evenly among classifiers that know the same."""
 
@@ -37,7 +38,7 @@ def _fit(tables: Floats, truth: Flags, several: bool) -> tuple[Floats, float]:
 def stacking_weights(scores: Floats, truth: Flags, task: Task) -> Floats:
     """Weigh `scores[classifier, row, class]`. The weights add up to 1.
 
-    A classifier gets 0 unless it clearly adds to the others, or is about as good as they are. If none
+    A classifier gets 0 unless it clearly adds to the others, or knows much of what they do. If none
     clearly knows anything, as on a handful of rows, all count alike.
     """
     alike = np.full(len(scores), 1 / len(scores))
@@ -48,9 +49,11 @@ def stacking_weights(scores: Floats, truth: Flags, task: Task) -> Floats:
     tables /= spreads[:, None, None]
     kept = np.ones(len(scores), np.bool_)
     found, loss = _fit(tables, truth, task.several)
-    if _fit(tables[:0], truth, task.several)[1] - loss < _CLEAR_GAIN * len(scores):
+    blind = _fit(tables[:0], truth, task.several)[1]
+    knows = [blind - _fit(table[None], truth, task.several)[1] >= _CLEAR_GAIN for table in tables]
+    if not any(knows):
         return alike
-    minor = [number for number in found.argsort() if found[number] < _MINOR * found.max()]
+    minor = [n for n in found.argsort() if not knows[n] or found[n] < _MINOR * found.max()]
     for weakest in minor:
         others = kept & (np.arange(len(kept)) != weakest)
         without, their_loss = _fit(tables[others], truth, task.several)

@@ -85,8 +85,8 @@ def evaluation(result: Evaluation) -> None:
         f"micro-F1 {result.micro_f1:.3f}, on {result.rows:,} rows."
     )
     line(
-        f"Duplicates: {result.duplicates_of_training:,} rows are, or nearly are, in the training data, and "
-        f"{result.duplicates_within:,} repeat another row here."
+        f"Duplicates: {result.duplicates_of_training:,} rows are, or nearly are, in the training "
+        f"data, and {result.duplicates_within:,} repeat another row here."
     )
     if result.unseen_labels:
         line(f"Labels that the model never saw, and so misses: {listing(result.unseen_labels)}.")

@@ -15,6 +15,7 @@ import safetensors.numpy
 from termwise.analysis import word_rule
 from termwise.engine.arrays import Array
 from termwise.models.codec import Decoder, Encoder
+from termwise.models.migrations import terms_of_word_rule_1
 from termwise.state import require
 from termwise.tables import replacing
 
@@ -95,6 +96,14 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise ModelFileError(
             f"{path} is damaged, or is not a termwise model{cause}: copy or train it again."
         ) from error
+    if saved_versions.get("word rule") == "1":
+        del saved_versions["word rule"]
+        if stale := terms_of_word_rule_1(decoder.estimators):
+            warnings.warn(
+                f"{path} was trained with version 1 of the word rule. Texts no longer give "
+                f"{len(stale):,} of its terms, such as {stale[:3]}: train it again to use them.",
+                stacklevel=2,
+            )
     for part, saved in saved_versions.items():
         if saved != _version_of(part):
             warnings.warn(

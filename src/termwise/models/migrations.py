@@ -1,10 +1,16 @@
 """Bringing the state of an older model file up to the present format, one version at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from termwise.analysis.stale import stale_terms
+from termwise.analysis.word_rule import WordRule
+from termwise.classify.classifier import TextClassifier
 from termwise.state import State
+from termwise.vectorizers.count import CountVectorizer
 
 
 def _classifier_to_2(state: State) -> State:
@@ -36,6 +42,23 @@ _MIGRATIONS: dict[tuple[str, int], Callable[[State], State]] = {
     ("TextClassifier", 2): _classifier_to_2,
 }
 """By the estimator's name and the version that the step leads to."""
+
+
+def terms_of_word_rule_1(estimators: list[Any]) -> list[str]:
+    """Return the terms of a file's vocabularies that only version 1 of the word rule gives."""
+    in_classifier, stale = isinstance(estimators[-1], TextClassifier), []
+    for own in estimators:
+        if (
+            isinstance(own, CountVectorizer)
+            and own.__sklearn_is_fitted__()
+            and own.input != "tokens"
+        ):
+            terms, recipe = own.get_feature_names_out(), own._plan().recipe
+            assert recipe is not None
+            if own.analyzer == "word" and isinstance(rule := own.build_tokenizer(), WordRule):
+                recipe = replace(recipe, rule=rule)  # User words can take it out of the recipe.
+            stale += stale_terms(terms, recipe, tidied=in_classifier and own.analyzer != "word")
+    return stale
 
 
 def migrated(kind: str, state: State, version: int) -> State:
