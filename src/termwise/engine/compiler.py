@@ -10,7 +10,8 @@ from numba.core.registry import CPUDispatcher
 
 from termwise.engine import bits, objects  # noqa: F401 - Numba must know them before it types a kernel.
 from termwise.engine.cache import attach_cache
-from termwise.engine.jit import collector_paused
+from termwise.engine.jit import collector_paused, ctrl_c_postponed
+from termwise.engine.threads import raise_if_cancelled
 
 
 class _Dispatcher(CPUDispatcher):
@@ -20,7 +21,10 @@ class _Dispatcher(CPUDispatcher):
 
     def compile(self, sig: Any) -> Any:
         """Compile even under NUMBA_DISABLE_JIT, since machine operations have no Python form."""
-        with global_compiler_lock, collector_paused():
+        is_callee = global_compiler_lock.is_locked()
+        with ctrl_c_postponed(), global_compiler_lock, collector_paused():
+            if not is_callee:  # Between two kernels, where Numba has nothing half done.
+                raise_if_cancelled()
             settings = vars(config)
             was_disabled, settings["DISABLE_JIT"] = settings["DISABLE_JIT"], False
             try:

@@ -5,6 +5,8 @@ kernels of its own file and of `engine/`: those are the files whose changes its 
 """
 
 import gc
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, update_wrapper
@@ -28,11 +30,29 @@ def collector_paused() -> Iterator[None]:
     if not gc.isenabled():
         yield
         return
-    gc.disable()
     try:
+        gc.disable()
         yield
     finally:
         gc.enable()
+
+
+@contextmanager
+def ctrl_c_postponed() -> Iterator[None]:
+    """Handle Ctrl-C after the block. If it stops Numba's import or its compiler half way, no kernel
+    works for the rest of the process. Python runs signal handlers only on the main thread."""
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[tuple[Any, ...]] = []
+    try:
+        signal.signal(signal.SIGINT, lambda *arguments: received.append(arguments))
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if received:
+            handler(*received[0])
 
 
 class Kernel:
@@ -45,10 +65,10 @@ class Kernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        with collector_paused():
+        with ctrl_c_postponed(), collector_paused():
             from termwise.engine.compiler import dispatcher_for
 
-        return dispatcher_for(self.function, {**_DEFAULTS, **self.options})
+            return dispatcher_for(self.function, {**_DEFAULTS, **self.options})
 
     @property
     def _numba_type_(self) -> Any:

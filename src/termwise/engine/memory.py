@@ -7,7 +7,7 @@ So large arrays ask for huge pages.
 import math
 import mmap
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,3 +80,10 @@ class Growing:
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
+
+    def sharing_arrays(self) -> Self:
+        """Return a twin that has its own sizes, and the same arrays until it outgrows them."""
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            setattr(twin, name, value.sharing_arrays() if isinstance(value, Growing) else value)
+        return twin

@@ -123,15 +123,15 @@ def _append(lefts: Ids, rights: Ids, ids: Ids, keys: Keys, size: int) -> int:
 
 @kernel
 def _place(keys: Keys, first: int, size: int, slots: Slots, seeds: Keys) -> None:
-    """Enter the pairs from id `first` on, which are distinct and not yet in the slots."""
+    """Enter the pairs from id `first` on, which are distinct. Entering one again does nothing."""
     mask = np.uint64(slots.size - 1)
     for entry in range(first + 1, size + 1):
         bits.prefetch(slots, _hash(keys[min(entry + 2 * AHEAD, size)], seeds) & mask)
         hashed = _hash(keys[entry], seeds)
-        slot = hashed & mask
-        while slots[slot]:
+        slot, content = hashed & mask, hashed & ~mask | np.uint64(entry)
+        while slots[slot] and slots[slot] != content:
             slot = slot + _ONE & mask
-        slots[slot] = hashed & ~mask | np.uint64(entry)
+        slots[slot] = content
 
 
 class PairTable(Growing):
@@ -202,13 +202,14 @@ class PairTable(Growing):
         return ids
 
     def ready(self, more: int = 0) -> None:
-        """Give every pair its slot, and make room for more. Growth is fourfold while that is cheap."""
+        """Give every pair its slot, and make room for more. Growth is fourfold while that is cheap.
+
+        A fitted vocabulary calls this, so it must be safe to interrupt at any step and call again.
+        """
         needed = self.size + more
         if 2 * needed > len(self._slots):
-            self._slots, self._placed = (
-                slots_for(2 * needed if 2**12 < needed < 2**20 else needed),
-                0,
-            )
+            self._placed = 0
+            self._slots = slots_for(2 * needed if 2**12 < needed < 2**20 else needed)
         if needed + 2 > len(self._keys):
             self._keys = with_room(self._keys, len(self._slots) // 2 + 2)
         if self._placed < self.size:

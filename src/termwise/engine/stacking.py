@@ -47,7 +47,7 @@ class Output(NamedTuple):
 
 
 def stack(
-    blocks: list[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None = -1
+    blocks: list[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None
 ) -> Matrix:
     """Join sorted blocks as one matrix. Each is converted, scaled while it is in the cache, and freed."""
     if output.scaling is not None:

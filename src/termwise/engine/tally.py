@@ -13,7 +13,7 @@ import numpy as np
 
 from termwise.engine.arrays import Counts, Flags, Ids
 from termwise.engine.jit import bits, kernel
-from termwise.engine.memory import Growing, with_room
+from termwise.engine.memory import Growing, taken, with_room
 from termwise.engine.rows import Block, add_totals
 from termwise.engine.table import AHEAD
 from termwise.engine.trie import TermTrie
@@ -62,6 +62,11 @@ def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
 class Tally(Growing):
     """Counts by term id. With an `index` of None the ids are a fixed vocabulary's columns."""
 
+    _is_extended = False
+    """Whether `extended` has handed the index's hash slots, and its spare room, to another tally."""
+    _unwritten: tuple[Ids, Counts] | None = None
+    """Some ids and their totals, which go into `_totals` when it is next read."""
+
     def __init__(self, index: TermTrie | TermDict | None, size: int = 0) -> None:
         self.index = index
         self.n_documents = 0
@@ -78,34 +83,61 @@ class Tally(Growing):
         """For each id, its count and the number of its documents. Mere prefixes have zeros."""
         if self.index is None:
             return self._totals
+        self._write_totals()
         self._totals = with_room(self._totals, len(self.index))
         return self._totals[: len(self.index)]
+
+    def _write_totals(self) -> None:
+        """Finish what `extended` put off. Doing so twice, as after an interrupt, changes nothing."""
+        if (unwritten := self._unwritten) is not None:
+            ids, totals = unwritten
+            for column in range(2):
+                self._totals[:, column][ids] = totals[:, column]
+            self._unwritten = None
 
     def add(self, block: Block, compiled: bool) -> None:
         add_totals(block, self.totals, compiled)
         self.n_documents += len(block.offsets) - 1
 
-    def absorb(self, other: "Tally", n_jobs: int | None = -1) -> Ids:
-        """Add another tally to this one; return the ids that its terms have here."""
+    def absorb(self, other: "Tally", n_jobs: int | None) -> Ids:
+        """Add another tally to this one; return the ids that its terms have here.
+
+        An exception leaves this tally unusable. For one that outlives the call, use `extended`.
+        """
         self.n_documents += other.n_documents
         if self.index is None or other.index is None:
             self._totals += other.totals
             return np.arange(len(self._totals), dtype=np.int32)
-        if isinstance(self.index, TermTrie) and other._holds_objects():
-            self._move_to(TermDict())
-        if isinstance(other.index, TermTrie) and not self._holds_objects():
-            if isinstance(self.index, TermDict):
-                self._move_to(TermTrie(other.index.spaced))
-            assert isinstance(self.index, TermTrie)
-            if self.index.spaced == other.index.spaced:
-                ids = self.index.absorb(other.index, n_jobs)
-                _add_by_id(ids, other.totals, self.totals)
-                return ids
-        return self._add_spelled(other)
+        ids = self._add_terms(other, n_jobs)
+        if isinstance(self.index, TermTrie):
+            _add_by_id(ids, other.totals, self.totals)
+        else:
+            self.totals[ids] += other.totals
+        return ids
+
+    def extended(self, other: "Tally", n_jobs: int | None) -> "Tally":
+        """Return the sum of two tallies of terms, in time that grows only with the other's size.
+
+        The sum shares this tally's memory. Its new terms go after the old, and its totals are
+        written only when first read. Until then this tally is still right, so a caller that is
+        interrupted can keep it: only its hash slots are spoiled, and the next call builds new ones.
+        """
+        self._write_totals()
+        if self._is_extended:
+            index = self.index
+            total = Tally(TermTrie(index.spaced) if isinstance(index, TermTrie) else TermDict())
+            total.absorb(self, n_jobs)
+        else:
+            total, self._is_extended = self.sharing_arrays(), True
+        ids = total._add_terms(other, n_jobs)
+        total.n_documents += other.n_documents
+        total._unwritten = ids, taken(total.totals, ids, n_jobs) + other.totals
+        return total
 
     def __add__(self, other: "Tally") -> "Tally":
+        """Add on one thread: Dask, which calls this, runs many additions at a time."""
         total = deepcopy(self)
-        total.absorb(other)
+        total.absorb(other, n_jobs=1)
         return total
 
     def reach(self) -> tuple[bool, bool, int]:
@@ -116,14 +148,25 @@ class Tally(Growing):
         """Say whether some term is not a plain str, and so has no place in a trie."""
         return isinstance(self.index, TermDict) and not {str}.issuperset(map(type, self.index))
 
-    def _add_spelled(self, other: "Tally") -> Ids:
-        assert self.index is not None
+    def _add_terms(self, other: "Tally", n_jobs: int | None) -> Ids:
+        """Enter the other's terms, in whichever kind of index can hold both; return their ids."""
         assert other.index is not None
-        ids = self.index.add(other.index.terms(np.arange(len(other.index), dtype=np.int32)))
-        self.totals[ids] += other.totals
-        return ids
+        if isinstance(self.index, TermTrie) and other._holds_objects():
+            self._move_to(TermDict())
+        if isinstance(other.index, TermTrie) and not self._holds_objects():
+            if isinstance(self.index, TermDict):
+                self._move_to(TermTrie(other.index.spaced))
+            assert isinstance(self.index, TermTrie)
+            if self.index.spaced == other.index.spaced:
+                return self.index.absorb(other.index, n_jobs)
+        assert self.index is not None
+        return self.index.add(other._all_terms())
+
+    def _all_terms(self) -> list[Any]:
+        assert self.index is not None
+        return self.index.terms(np.arange(len(self.index), dtype=np.int32))
 
     def _move_to(self, index: TermTrie | TermDict) -> None:
-        moved = Tally(index)
-        moved._add_spelled(self)
+        ids, moved = index.add(self._all_terms()), Tally(index)
+        moved.totals[ids] += self.totals
         self.index, self._totals = index, moved._totals

@@ -1,6 +1,7 @@
 """`CountVectorizer`: documents to counts of the terms of a vocabulary."""
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
@@ -13,6 +14,7 @@ from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 from termwise.engine.arrays import Array, Counts, Ids
 from termwise.engine.matrix import Matrix, configured_csr
 from termwise.engine.presence import canonical
+from termwise.engine.rollback import all_or_nothing
 from termwise.engine.rows import Block
 from termwise.engine.stacking import Output, stack
 from termwise.engine.tally import Tally
@@ -109,7 +111,8 @@ class CountVectorizer(TextVectorizer):
     }
     _fitted: Fitted | None = None
     _tally: Tally | None = None
-    """Every term that `partial_fit` has seen. `_fitted` is chosen from it when next needed."""
+    """Every term that `partial_fit` has seen. `_fitted` is chosen from it when next needed.
+    A fixed vocabulary has no such tally: its counts are all in `_fitted`."""
 
     def __init__(
         self,
@@ -140,24 +143,32 @@ class CountVectorizer(TextVectorizer):
     ) -> None:
         keep_parameters(self, locals())
 
+    @all_or_nothing
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Learn the vocabulary. Only counts are held, never the documents or their matrix."""
         self._fit(raw_documents, keep_rows=False)
         return self
 
+    @all_or_nothing
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
         """Learn the vocabulary and return the documents' matrix, reading them once."""
         job, blocks = self._fit(raw_documents, keep_rows=True)
         return self._stack(job, blocks, self._state().vocabulary)
 
+    @all_or_nothing
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Add documents to those seen so far. The result equals one `fit` on all of them.
 
         Unless the vocabulary is fixed, a term's column can move from one call to the next.
         """
-        if self._tally is None:
-            self._begin()
-        self._absorb(self._gather(raw_documents))
+        earlier, tally = self._counts_so_far(), self._gather(raw_documents)
+        if self.vocabulary is None:
+            self._tally = tally if earlier is None else earlier.extended(tally, self.n_jobs)
+            self._fitted = None
+        else:
+            if earlier is not None:
+                tally.absorb(earlier, self.n_jobs)
+            self._set_fixed_counts(tally)
         return self
 
     def transform(self, raw_documents: Any) -> Matrix:
@@ -165,7 +176,7 @@ class CountVectorizer(TextVectorizer):
         refuse_single_text(raw_documents)
         vocabulary = self._vocabulary()
         if (block := count_single(self, raw_documents, vocabulary)) is not None:
-            return stack([block], vocabulary.size, self._output(), compiled=True)
+            return stack([block], vocabulary.size, self._output(), compiled=True, n_jobs=1)
         job = Job(self._plan(), raw_documents)
         return self._stack(job, list(count_terms(job, vocabulary)), vocabulary)
 
@@ -194,6 +205,7 @@ class CountVectorizer(TextVectorizer):
         self._fitted = fitted._replace(vocabulary=Vocabulary.of_mapping(mapping), is_complete=False)
 
     @vocabulary_.deleter
+    @all_or_nothing
     def vocabulary_(self) -> None:
         self._fitted = self._tally = None
 
@@ -212,6 +224,12 @@ class CountVectorizer(TextVectorizer):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None or self._tally is not None
+
+    def __copy__(self) -> Self:
+        """Give a shallow copy a tally of its own, since `partial_fit` reuses the tally's memory."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = {**vars(self), "_tally": deepcopy(self._tally)}
+        return twin
 
     def _state(self) -> Fitted:
         if self._fitted is None:
@@ -238,14 +256,17 @@ class CountVectorizer(TextVectorizer):
         if self.fixed_vocabulary_:
             self._fitted = Fitted(fixed_vocabulary(self.vocabulary))
 
-    def _begin(self) -> None:
-        """Prepare for `partial_fit`, taking over the counts of an earlier `fit` if there was one."""
+    def _counts_so_far(self) -> Tally | None:
+        """Prepare for `partial_fit`, and return the counts of earlier fits if there were any."""
+        if self._tally is not None and self.vocabulary is None:
+            return self._tally
         self._check_parameters()
-        if self._fitted is None:
+        if not self.__sklearn_is_fitted__():
             self._use_fixed_vocabulary()
-        elif self._fitted.totals is not None or self.vocabulary is None:
+        elif self._state().totals is not None or self.vocabulary is None:
             self._vocabulary()
-            self._tally = self._fitted.as_tally(fixed=self.vocabulary is not None)
+            return self._state().as_tally(fixed=self.vocabulary is not None)
+        return None
 
     def _gather(self, documents: Any, y: Any = None) -> Tally:
         """Tally documents, changing nothing."""
@@ -254,26 +275,20 @@ class CountVectorizer(TextVectorizer):
             return learn_terms(job, keep_rows=False).tally
         return self._tally_fixed(job, keep_rows=False)[0]
 
+    @all_or_nothing
     def _fit_gathered(self, tally: Tally) -> None:
         """Finish as `fit` would, from the merged tallies of all the documents."""
         self._check_parameters()
         self._use_fixed_vocabulary()
-        self._tally = None
-        self._absorb(tally)
-        self._state()
-        self._tally = None
+        if self.fixed_vocabulary_:
+            self._set_fixed_counts(tally)
+        else:
+            self._adopt(tally, None)
+            self._tally = None
 
-    def _absorb(self, tally: Tally) -> None:
-        if self._tally is None:
-            self._tally = tally
-        else:
-            self._tally.absorb(tally)
-        if self.vocabulary is None:
-            self._fitted = None
-        else:
-            self._set_fitted(
-                Fitted(self._vocabulary(), self._tally.totals.copy(), self._tally.n_documents, True)
-            )
+    def _set_fixed_counts(self, tally: Tally) -> None:
+        self._set_fitted(Fitted(self._vocabulary(), tally.totals, tally.n_documents, True))
+        self._tally = None
 
     def _tally_fixed(self, job: Job, keep_rows: bool) -> tuple[Tally, list[Block]]:
         vocabulary = self._vocabulary()
@@ -291,12 +306,12 @@ class CountVectorizer(TextVectorizer):
         if self.fixed_vocabulary_:
             warn_of_dead_terms(self._vocabulary().terms, self.lowercase, job.plan.recipe)
             tally, blocks = self._tally_fixed(job, keep_rows)
-            self._set_fitted(Fitted(self._vocabulary(), tally.totals, tally.n_documents, True))
+            self._set_fixed_counts(tally)
         else:
             learned = learn_terms(job, keep_rows)
             chosen = self._adopt(learned.tally, job)
             blocks = learned.in_columns(chosen, job) if keep_rows else []
-        self._tally = None
+            self._tally = None
         return job, blocks
 
     def _adopt(self, tally: Tally, job: Job | None) -> Ids:
@@ -323,7 +338,7 @@ class CountVectorizer(TextVectorizer):
         return {
             **super()._saved(),
             "fitted": self._state().saved() if is_chosen else None,
-            "tally": None if self._tally is None else saved_tally(self._tally),
+            "tally": None if self._tally is None else saved_tally(self._tally, self.n_jobs),
         }
 
     def _restore(self, state: State) -> None:

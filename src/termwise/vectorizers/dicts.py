@@ -16,6 +16,7 @@ from termwise.engine.matrix import Matrix, configured_csr
 from termwise.engine.memory import inverse
 from termwise.engine.ordering import string_order
 from termwise.engine.presence import canonical
+from termwise.engine.rollback import all_or_nothing
 from termwise.engine.rows import Block
 from termwise.engine.sorting import sorted_rows
 from termwise.engine.stacking import Output, stack, summable
@@ -191,6 +192,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
                 features.offsets, names.ids(features.names), summable(features.numbers, dtype)
             )
 
+    @all_or_nothing
     def _set_names(self, names: list[Any]) -> None:
         self.feature_names_ = names
         self.vocabulary_ = dict(zip(names, range(len(names)), strict=True))
@@ -202,7 +204,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         blocks = list(
             thread_map(lambda block: sorted_rows(block, n_columns, compiled, column_of), blocks)
         )
-        matrix = stack(blocks, n_columns, Output(np.dtype(self.dtype)), compiled)
+        matrix = stack(blocks, n_columns, Output(np.dtype(self.dtype)), compiled, n_jobs=-1)
         return matrix if self.sparse else matrix.toarray()
 
     def __sklearn_tags__(self) -> Any:

@@ -21,9 +21,7 @@ class Fitted(NamedTuple):
     """Whether no term was pruned or edited, so that more documents can be added exactly."""
 
     @classmethod
-    def chosen_from(
-        cls, tally: Tally, ids: Ids, share_trie: bool, n_jobs: int | None = -1
-    ) -> "Fitted":
+    def chosen_from(cls, tally: Tally, ids: Ids, share_trie: bool, n_jobs: int | None) -> "Fitted":
         """Take some of a tally's terms. Its trie is kept only if that keeps no pruned term."""
         index, totals = tally.index, tally.totals
         assert index is not None
@@ -77,15 +75,11 @@ class Fitted(NamedTuple):
         )
 
 
-def saved_tally(tally: Tally) -> State | None:
-    """Save all of a tally's terms, sorted, so that the bytes do not depend on threads or batches.
-
-    A fixed vocabulary's tally needs no saving: the fitted counts are all of it.
-    """
-    if tally.index is None:
-        return None
+def saved_tally(tally: Tally, n_jobs: int | None) -> State:
+    """Save all of a tally's terms, sorted, so that the bytes do not depend on threads or batches."""
+    assert tally.index is not None
     ids = tally.index.in_order(tally.totals[:, 1] > 0)
-    return Fitted.chosen_from(tally, ids, share_trie=False).saved()
+    return Fitted.chosen_from(tally, ids, share_trie=False, n_jobs=n_jobs).saved()
 
 
 def restored_tally(state: State) -> Tally:

@@ -116,7 +116,9 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
         blocks = list(thread_map(self._hash, map(_packed, self._batches(raw_X))))
         if not blocks:
             raise ValueError("Cannot vectorize empty sequence.")
-        return stack(blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False)
+        return stack(
+            blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False, n_jobs=-1
+        )
 
     def _batches(self, samples: Iterable[Any]) -> Iterator[Features]:
         if self.input_type == "string":

@@ -24,6 +24,10 @@ from termwise.weighting.tfidf import (
 )
 
 
+def _saved_scaling(scaling: Scaling) -> State:
+    return {"weights": scaling.weights, "sublinear": scaling.sublinear, "norm": scaling.norm}
+
+
 class TfidfVectorizer(CountVectorizer):
     """Turn documents into rows of tf-idf weights.
 
@@ -127,7 +131,7 @@ class TfidfVectorizer(CountVectorizer):
 
     def _saved(self) -> State:
         is_stale = self._fitted is None and self._tally is not None
-        scaling = None if self._scaling is None or is_stale else vars(self._scaling)
+        scaling = None if self._scaling is None or is_stale else _saved_scaling(self._scaling)
         return {**super()._saved(), "scaling": scaling}
 
     def _restore(self, state: State) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class Vocabulary:
         self.size, self._columns = size, columns
         self._spelled: tuple[TermTrie, Ids] | None = forms.pop("spelled", None)
         self._indexes: dict[bool, tuple[TermTrie, Ids]] = {}
-        self._lock = Lock()
+        self._lock = RLock()
         self._seen: int | dict[Any, int] = 0
         self.prepared: dict[Any, Any] = {}
         """What small jobs have set up on this vocabulary, kept for the next ones."""

@@ -13,6 +13,7 @@ from termwise.engine.arrays import Array, Counts, Floats
 from termwise.engine.matrix import Matrix, configured_csr
 from termwise.engine.memory import zeros
 from termwise.engine.presence import with_presence, without_repeats
+from termwise.engine.rollback import all_or_nothing
 from termwise.engine.scaling import Scaling, scaled
 from termwise.state import State, saved_array, saved_count
 
@@ -123,6 +124,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
         self._learn(X, reset=not hasattr(self, "document_counts_"))
         return self
 
+    @all_or_nothing
     def fit_transform(self, X: Any, y: Any = None) -> Matrix:
         """Fit, then transform the same rows."""
         if (type(self).fit, type(self).transform) != (
@@ -138,6 +140,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
         counts = checked_counts(self, X, reset=False, ensure_min_samples=0)
         return self._weigh(without_repeats(counts), copy)
 
+    @all_or_nothing
     def _learn(self, X: Any, reset: bool) -> Matrix:
         self._validate_params()
         counts, documents = with_presence(
@@ -155,6 +158,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
     def _gather(self, X: Any, y: Any = None) -> tuple[Counts, int]:
         return with_presence(checked_counts(self, X, True, ensure_min_samples=0))[1], X.shape[0]
 
+    @all_or_nothing
     def _fit_gathered(self, gathered: tuple[Counts, int], dtype: Any = np.float64) -> None:
         self.document_counts_, self.n_documents_ = gathered
         self.n_features_in_ = len(self.document_counts_)

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from termwise.engine.arrays import Array, Floats
 from termwise.engine.matrix import Matrix, configured_csr
 from termwise.engine.presence import without_repeats
+from termwise.engine.rollback import all_or_nothing
 from termwise.state import State
 from termwise.weighting.labels import Labels, check_classes, class_number
 from termwise.weighting.schemes import SCHEMES
@@ -79,11 +80,13 @@ class TermWeighter(  # type: ignore[call-arg]
         self.sublinear_tf = sublinear_tf
         self.norm = norm
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Gather the statistics. `y` has a label, or a list of labels, for each row."""
         self._fit_gathered(self._gather(X, y))
         return self
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add rows, which may bring new classes. The result equals one `fit` on all rows."""
         is_first = not hasattr(self, "stats_")
@@ -130,6 +133,7 @@ class TermWeighter(  # type: ignore[call-arg]
             y = [()] * counts.shape[0]
         return TermStats.of(counts, Labels.of(y, counts.shape[0]))
 
+    @all_or_nothing
     def _fit_gathered(self, stats: TermStats) -> None:
         if self._method().definition.uses_labels:
             check_classes(stats.classes, stats.n_docs, stats.class_docs.sum() != stats.n_docs)
