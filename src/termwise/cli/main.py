@@ -4,11 +4,15 @@ import logging
 import os
 import signal
 import sys
+import time
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from termwise.cli.arguments import build_parser
+
+_STOP_SIGNALS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_SECONDS_TO_CLEAN_UP = 5
 
 
 def _tell(message: object) -> None:
@@ -20,6 +24,29 @@ def _tell(message: object) -> None:
 class _Teller(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _tell(record.getMessage())
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Treat a kill and a hang-up as Ctrl-C, so that no temporary file stays.
+
+    A hang-up often comes twice, from the terminal and from the shell, so signals that closely follow
+    the first are dropped. One that is ignored, as under nohup, stays ignored.
+    """
+    quiet_until = time.monotonic()
+
+    def stop(*_: object) -> None:
+        nonlocal quiet_until
+        if time.monotonic() >= quiet_until:
+            quiet_until = time.monotonic() + _SECONDS_TO_CLEAN_UP
+            raise KeyboardInterrupt
+
+    with ExitStack() as handlers:
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                with suppress(ValueError):  # Only the main thread may set handlers.
+                    handlers.callback(signal.signal, number, signal.signal(number, stop))
+        yield
 
 
 def _run(arguments: Sequence[str] | None) -> None:
@@ -39,10 +66,9 @@ def _run(arguments: Sequence[str] | None) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line; return its exit status."""
-    with suppress(ValueError):  # Unwind on a kill as on Ctrl-C, so that no temporary file stays.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _run(arguments)
+        with _unwinding_on_signals():
+            _run(arguments)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

@@ -9,15 +9,13 @@ from types import SimpleNamespace
 import pyarrow as pa
 
 from termwise.tables.cells import text_column, to_json, values_of
-from termwise.tables.errors import visible
+from termwise.tables.errors import CONTROL, visible
 from termwise.tables.header import check_names
 from termwise.tables.schemas import under_header
 
 # What starts a formula in some spreadsheet, which may first trim the cell.
 FORMULA = re.compile(r"[\t\r]|[\s\0]*+[=+\-@＝＋－＠]")
 SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9][0-9.,]*+|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%? *")
-# Legal inside a JSON string, but a line end to many readers of lines.
-LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
 def defused(cell: str) -> str:
@@ -27,6 +25,11 @@ def defused(cell: str) -> str:
     ["'=1+1", '-5', "'-5+A1"]
     """
     return "'" + cell if FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def escaped_json(text: str) -> str:
+    """Escape what is legal inside a JSON string, but a terminal would obey or take for a line end."""
+    return CONTROL.sub(lambda hit: hit[0] if hit[0] == "\n" else f"\\u{ord(hit[0]):04x}", text)
 
 
 def write_to_console(text: str) -> None:
@@ -89,4 +92,4 @@ class JsonLinesWriter:
             for key, column in zip(map(to_json, table.column_names), table.columns, strict=True)
         ]
         text = "".join(f"{{{', '.join(row)}}}\n" for row in zip(*columns, strict=True))
-        self._emit(LINE_BREAKS.sub(lambda hit: f"\\u{ord(hit[0]):04x}", text))
+        self._emit(escaped_json(text))
