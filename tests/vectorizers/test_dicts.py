@@ -1,9 +1,13 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 from sklearn import feature_extraction
 from sklearn.svm import LinearSVC
 
+import termwise
 from termwise import DictVectorizer, FeatureHasher
+from tests.support import assert_same_matrix
 
 pytestmark = pytest.mark.usefixtures("route")
 
@@ -53,6 +57,67 @@ def test_a_generator_may_reuse_its_dict():
             yield sample
 
     assert DictVectorizer(sparse=False).fit_transform(samples()).ravel().tolist() == [0, 1, 2]
+
+
+class Clearing(float):
+    """A number that empties a dict when it is read."""
+
+    def __ne__(self, other):
+        self.victim.clear()
+        return float(self) != other
+
+
+def cleared_by_a_later_list():
+    first = {"a": 1, "b": 2}
+    return [first, {"c": 3}, {"d": (first.clear() or tag for tag in "xy")}]
+
+
+def cleared_by_a_later_number():
+    number = Clearing(4)
+    number.victim = {"a": 1, "b": 2}
+    return [number.victim, {"c": 3}, {"d": number}]
+
+
+def reusing_a_list():
+    tags = []
+    for tag in "xyz":
+        tags[:] = [tag]
+        yield {"tag": tags}
+
+
+def reading_on_demand():
+    return ({"word": words} for _, words in groupby(["a", "b", "cc", "ddd"], len))
+
+
+def reusing_an_array():
+    number = np.zeros(())
+    for _ in range(3):
+        number += 1
+        yield {"n": number}
+
+
+def reusing_a_pair():
+    pair = []
+    for name in "ab":
+        pair[:] = name, 1
+        yield [pair]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "samples"),
+    [
+        ("DictVectorizer", {}, cleared_by_a_later_list),
+        ("DictVectorizer", {}, reusing_a_list),
+        ("DictVectorizer", {}, reading_on_demand),
+        ("FeatureHasher", {}, cleared_by_a_later_number),
+        ("FeatureHasher", {}, reusing_an_array),
+        ("FeatureHasher", {"input_type": "pair"}, reusing_a_pair),
+        ("FeatureHasher", {"input_type": "pair"}, lambda: (o.items() for o in reusing_an_array())),
+    ],
+)
+def test_a_row_has_what_its_sample_held_when_its_turn_came(kind, options, samples):
+    ours, theirs = (getattr(home, kind)(**options) for home in (termwise, feature_extraction))
+    assert_same_matrix(ours.fit_transform(samples()), theirs.fit_transform(samples()))
 
 
 def test_the_lowest_hash_has_sklearns_column():

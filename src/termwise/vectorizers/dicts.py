@@ -186,7 +186,8 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         return features
 
     def _blocks(self, samples: Any, names: _Names, dtype: np.dtype[Any]) -> Iterator[Block]:
-        for batch in mapping_batches([samples] if isinstance(samples, Mapping) else samples):
+        samples = [samples] if isinstance(samples, Mapping) else samples
+        for batch in mapping_batches(samples, self._expand):
             features = of_samples(batch, self.separator, self._expand)
             yield Block(
                 features.offsets, names.ids(features.names), summable(features.numbers, dtype)

@@ -25,6 +25,7 @@ from termwise.vectorizers.items import (
     Features,
     mapping_batches,
     of_samples,
+    pair_batches,
     repays_kernels,
     sample_batches,
 )
@@ -35,7 +36,7 @@ def _expand(name: Any, value: Any) -> list[tuple[Any, Any]]:
         return [(f"{name!s}={value!s}", 1)]
     if not hasattr(value, "__float__"):
         raise TypeError(f"A value must be real number or a str, not {type(value).__name__}.")
-    return [(name, value)] if value != 0 else []
+    return [(name, float(value))] if value != 0 else []
 
 
 def _names_of(sample: Any) -> list[Any]:
@@ -123,8 +124,7 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
     def _batches(self, samples: Iterable[Any]) -> Iterator[Features]:
         if self.input_type == "string":
             return map(_of_names, sample_batches(samples, _names_of))
-        are_pairs = self.input_type == "pair"
-        batches = sample_batches(samples, list) if are_pairs else mapping_batches(samples)
+        batches = (pair_batches if self.input_type == "pair" else mapping_batches)(samples, _expand)
         return (of_samples(batch, "=", _expand) for batch in batches)
 
     def _hash(self, features: Features) -> Block:

@@ -5,6 +5,7 @@ numbers get there without a Python step for each item.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,9 +19,10 @@ from termwise.engine.strings import Strings
 
 _ITEMS_PER_BATCH = 2**16
 _PLAIN_SECONDS_PER_ITEM = 1e-6
+_IMMUTABLE = frozenset({str, int, float, bool, type(None), *np.sctypeDict.values()} - {np.void})
 
 Expand = Callable[[Any, Any], list[tuple[Any, Any]]]
-"""Gives the features of one name and value, or refuses them."""
+"""Gives the features of one name and value, or refuses them. A feature expands to itself."""
 
 
 class Features(NamedTuple):
@@ -46,13 +48,37 @@ def sample_batches(
         wanted = 1 + _ITEMS_PER_BATCH // _usual_length(batch)
 
 
-def mapping_batches(samples: Iterable[Mapping[Any, Any]]) -> Iterator[list[dict[Any, Any]]]:
-    are_dicts = isinstance(samples, list | tuple) and set(map(type, samples)) == {dict}
-    return sample_batches(samples, None if are_dicts else _as_dict)
+def mapping_batches(samples: Iterable[Mapping[Any, Any]], expand: Expand) -> Iterator[list[Any]]:
+    return sample_batches(
+        samples, None if _all_are(samples, dict) else partial(_of_mapping, expand)
+    )
 
 
-def _as_dict(sample: Mapping[Any, Any]) -> dict[Any, Any]:
-    return sample.copy() if type(sample) is dict else dict(sample.items())
+def pair_batches(samples: Iterable[Iterable[Any]], expand: Expand) -> Iterator[list[Any]]:
+    are_ready = _all_are(samples, list, tuple)
+    return sample_batches(samples, list if are_ready else partial(_of_pairs, expand))
+
+
+def _all_are(samples: Iterable[Any], *kinds: type) -> bool:
+    """Say whether the samples all exist already, so that no code runs between one and the next."""
+    return isinstance(samples, list | tuple) and set(map(type, samples)).issubset(kinds)
+
+
+def _of_mapping(expand: Expand, sample: Mapping[Any, Any]) -> Any:
+    """Copy a sample. Values such as lists and iterators may not last, so they are expanded now."""
+    own = sample.copy() if type(sample) is dict else dict(sample.items())
+    return own if _IMMUTABLE.issuperset(map(type, own.values())) else _expanded(own, expand)
+
+
+def _of_pairs(expand: Expand, sample: Iterable[Any]) -> list[Any]:
+    own = list(map(tuple, sample))
+    values = map(itemgetter(-1), own)
+    return own if _IMMUTABLE.issuperset(map(type, values)) else _expanded(own, expand)
+
+
+def _expanded(sample: Any, expand: Expand) -> list[tuple[Any, Any]]:
+    items = sample.items() if type(sample) is dict else sample
+    return [feature for name, value in items for feature in expand(name, value)]
 
 
 def repays_kernels(n_items: int) -> bool:
@@ -64,9 +90,8 @@ def of_samples(samples: list[Any], separator: str, expand: Expand) -> Features:
     n_items = len(samples) * _usual_length(samples)
     if repays_kernels(n_items) and (read := read_samples(samples, n_items, separator)):
         return Features(*read)
-    items = chain.from_iterable(own.items() if type(own) is dict else own for own in samples)
-    expanded = [expand(name, value) for name, value in items]
-    pairs = list(chain.from_iterable(expanded))
+    # Expanding may run the user's code, which may change a sample: measure only what was read.
+    rows = [_expanded(sample, expand) for sample in samples]
+    pairs = list(chain.from_iterable(rows))
     numbers = np.fromiter(map(itemgetter(1), pairs), object, len(pairs))
-    offsets = row_offsets(expanded)[row_offsets(samples)]
-    return Features(list(map(itemgetter(0), pairs)), numbers, offsets)
+    return Features(list(map(itemgetter(0), pairs)), numbers, row_offsets(rows))
