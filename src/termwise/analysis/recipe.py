@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from termwise.analysis.preprocess import Preprocessor
@@ -10,6 +10,9 @@ from termwise.analysis.stems import stem
 from termwise.analysis.word_rule import WordRule
 
 _SPACES = re.compile(r"\s\s+")
+
+as_plain_str = str.__str__
+"""Return a str's characters without its subclass, whose own `__str__` might say something else."""
 
 
 def word_grams(words: list[str], shortest: int, longest: int) -> list[str]:
@@ -52,6 +55,13 @@ class Recipe:
             words = [word for word in words if word not in self.stop_words]
         return stem(words, self.stem_language) if self.stem_language else words
 
+    def _preprocessed(self, text: str) -> str:
+        """A subclass of str is lowered by its own method, as in scikit-learn, and is then plain text."""
+        if type(text) is str:
+            return self.preprocess(text)
+        lowered = text.lower() if self.preprocess.lowercase else text
+        return replace(self.preprocess, lowercase=False)(as_plain_str(lowered))
+
     def __call__(self, document: Any) -> list[Any]:
         shortest, longest = self.ngram_range
         if self.kind == "tokens":
@@ -59,7 +69,7 @@ class Recipe:
                 list(map(self.preprocess, document)) if self.preprocess.changes_text else document
             )
             return word_grams(self.refine(tokens), shortest, longest)
-        text = self.preprocess(document)
+        text = self._preprocessed(document)
         if self.rule is not None:
             return word_grams(self.refine(self.rule(text)), shortest, longest)
         if self.kind == "char":

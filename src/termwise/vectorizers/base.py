@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from termwise import limits
 from termwise.analysis.preprocess import ACCENT_STRIPPERS, Preprocessor
-from termwise.analysis.recipe import FINISHED_TERMS, Analyzer, Recipe
+from termwise.analysis.recipe import FINISHED_TERMS, Analyzer, Recipe, as_plain_str
 from termwise.analysis.stems import stemmer
 from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
 from termwise.analysis.word_rule import SEGMENTERS, SKLEARN_PATTERN, WordRule, rule_for
@@ -33,9 +33,10 @@ def _with_user_words(rule: WordRule, words: tuple[str, ...], preprocess: Preproc
 
 def _token_list(document: Any) -> list[str]:
     tokens = None if isinstance(document, str | bytes) else list(document)
-    if tokens is None or not all(issubclass(kind, str) for kind in set(map(type, tokens))):
+    kinds = set(map(type, tokens or ()))
+    if tokens is None or not all(issubclass(kind, str) for kind in kinds):
         raise TypeError('With input="tokens", each document must be a list of str.')
-    return tokens
+    return tokens if kinds == {str} else list(map(as_plain_str, tokens))
 
 
 def _each_token(change: Callable[[str], str], tokens: list[str]) -> list[str]:
@@ -208,9 +209,8 @@ class TextVectorizer(BaseEstimator):
         if recipe is not None:
             self._check_ngram_range()
         gives_lists = recipe is None or recipe.kind == "tokens"
-        shortest, longest = (recipe or FINISHED_TERMS).ngram_range
-        # Tokens that are to be joined into n-grams have to be strings anyway.
-        any_objects = gives_lists and longest == 1 and not _gives_strings(steps)
+        shortest = (recipe or FINISHED_TERMS).ngram_range[0]
+        any_objects = gives_lists and not _gives_strings(steps)
         only_decodes = (
             len(steps) == 1 and getattr(steps[0], "__func__", None) is TextVectorizer.decode
         )

@@ -90,7 +90,7 @@ class Finder:
 def encoded_names(names: list[Any]) -> list[bytes]:
     if not all(isinstance(name, str | bytes) for name in names):
         raise TypeError("feature names must be strings")
-    return [n if isinstance(n, bytes) else n.encode("utf-8", "surrogatepass") for n in names]
+    return [n if isinstance(n, bytes) else str.encode(n, "utf-8", "surrogatepass") for n in names]
 
 
 def plain_hashes(names: list[Any]) -> Ids:
@@ -107,7 +107,7 @@ def term_hashes(index: TermTrie | TermDict, ids: Ids) -> Ids:
 class Hasher:
     """Counts terms by their hash. Each distinct term is hashed once, until too many are held."""
 
-    def __init__(self, recipe: Recipe | None, compiled: bool, n_columns: int, signed: bool) -> None:
+    def __init__(self, recipe: Recipe | None, n_columns: int, signed: bool, compiled: bool) -> None:
         self._start: Callable[[], Counter] = lambda: Counter(
             recipe, new_index(recipe, compiled), True
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise import limits
-from termwise.engine.packing import lengths_of, pack_texts
+from termwise.engine.packing import hold_only_str, lengths_of, pack_texts
 from termwise.engine.route import use_kernels
 from termwise.engine.scratch import Buffer
 from termwise.engine.strings import PADDING, Strings
@@ -32,6 +32,13 @@ class Batch(NamedTuple):
 
     def as_list(self) -> list[Any]:
         return self.documents if isinstance(self.documents, list) else self.documents.to_pylist()
+
+    def has_own_lower(self) -> bool:
+        """Say whether some text is of a subclass of str whose `lower` kernels would not call."""
+        texts = self.documents
+        if not isinstance(texts, list) or (len(texts) > _FEW and hold_only_str([texts])):
+            return False
+        return any(kind.lower is not str.lower for kind in set(map(type, texts)))
 
     def as_strings(self, out: Buffer) -> Strings:
         """Copy the texts to a buffer that kernels may change, which may be `out`."""

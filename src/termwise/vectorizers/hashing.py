@@ -1,7 +1,7 @@
 """`HashingVectorizer`: documents to a matrix of fixed width, with no vocabulary."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -23,12 +23,6 @@ from termwise.vectorizers.passes import learn_terms
 from termwise.weighting.tfidf import float_type
 
 N_FEATURES = [Interval(Integral, 1, INT32_MAX, closed="both")]
-
-
-@lru_cache(maxsize=4)
-def _idle_hashers(*settings: Any) -> list[Hasher]:
-    """The workers that wait for the next small job with these settings."""
-    return []
 
 
 class HashingVectorizer(  # type: ignore[call-arg]
@@ -61,6 +55,9 @@ class HashingVectorizer(  # type: ignore[call-arg]
         "norm": [StrOptions({"l1", "l2"}), None],
         "alternate_sign": ["boolean"],
     }
+    _idle: tuple[tuple[Any, ...], list[Hasher]] = (), []
+    """The last call's settings, and the workers that wait for another small call with the same.
+    They remember the terms that they have hashed, so they go with the estimator, and into no copy."""
 
     def __init__(
         self,
@@ -105,9 +102,11 @@ class HashingVectorizer(  # type: ignore[call-arg]
         if not 1 <= self.n_features <= INT32_MAX or self.norm not in ("l1", "l2", None):
             self._validate_params()
         job, n_columns = Job(self._plan(), X), int(self.n_features)
-        recipe, settings = job.plan.recipe, (n_columns, bool(self.alternate_sign))
-        idle = _idle_hashers(recipe, *settings)
-        blocks = list(job.run(lambda compiled: Hasher(recipe, compiled, *settings), idle))
+        settings = job.plan.recipe, n_columns, bool(self.alternate_sign)
+        last_settings, idle = self._idle
+        if last_settings != settings:
+            self._idle = settings, (idle := [])
+        blocks = list(job.run(partial(Hasher, *settings), idle))
         output = Output(np.dtype(self.dtype), self.binary)
         if self.norm is not None:
             output = Output(float_type(output.dtype), self.binary, Scaling(norm=self.norm))
@@ -130,6 +129,9 @@ class HashingVectorizer(  # type: ignore[call-arg]
         ):
             found.setdefault(column, []).append(term)
         return found
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: own for name, own in super().__getstate__().items() if name != "_idle"}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -40,14 +40,13 @@ class Job:
         column, recipe = as_column(documents), plan.recipe
         width = 1 if recipe is None else recipe.ngram_range[1] - recipe.ngram_range[0] + 1
         spaced = recipe is None or recipe.spaced
-        batches = plan.intake.batches(
-            column, BATCH_SIZE // (1 + width // 4 if spaced else 1 + width)
-        )
+        batch_size = BATCH_SIZE // (1 + width // 4 if spaced else 1 + width)
+        batches = plan.intake.batches(column, batch_size)
         if plan.verbose:
             total = len(column) if isinstance(column, Sized) else None
             batches = tracked(batches, "Documents", total, lambda batch: len(batch.documents), True)
         self._head, self._rest = list(islice(batches, 2)), batches
-        self.is_small = len(self._head) < 2
+        self.is_small = len(self._head) < 2 and all(own.size <= batch_size for own in self._head)
         self.sample = next((batch for batch in self._head if batch.size), None)
         self.compiled = plan.can_compile and self._repays_kernels(width)
 
@@ -61,19 +60,23 @@ class Job:
             size += batch.size
         return use_kernels(recipe.kind, size * seconds)
 
+    def _suits_kernels(self, batch: Batch) -> bool:
+        if self.plan.intake.gives_lists:
+            return not self.plan.any_objects or hold_only_str(batch.documents)
+        return not batch.has_own_lower()
+
     def run(
         self, hire: Callable[[bool], Callable[[Batch], Result]], idle: list[Any] | None = None
     ) -> Iterable[Result]:
         """Give each batch's result, in order, from compiled or plain workers hired as needed.
 
         A small job takes a compiled worker from `idle` and returns it, with all that it remembers.
+        One huge document is no small job: its worker's buffers are many times its size.
         """
         pools: tuple[list[Any], ...] = [], idle if idle is not None and self.is_small else []
 
         def work(batch: Batch) -> Result:
-            compiled = self.compiled and (
-                not self.plan.any_objects or hold_only_str(batch.documents)
-            )
+            compiled = self.compiled and self._suits_kernels(batch)
             try:
                 worker = pools[compiled].pop()
             except IndexError:

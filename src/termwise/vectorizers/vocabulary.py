@@ -39,6 +39,10 @@ class WatchedDict(dict[Any, int]):
         return dict, (dict(self),)
 
 
+def _compares_as_str(kind: type) -> bool:
+    return kind is np.str_ or (issubclass(kind, str) and kind.__eq__ is str.__eq__)
+
+
 class Vocabulary:
     """Terms and their columns. Each form is made from another when first asked for."""
 
@@ -91,7 +95,7 @@ class Vocabulary:
 
     @cached_property
     def is_text(self) -> bool:
-        return "terms" not in vars(self) or all(isinstance(term, str) for term in self.terms)
+        return "terms" not in vars(self) or all(map(_compares_as_str, set(map(type, self.terms))))
 
     @cached_property
     def terms(self) -> list[Any]:
