@@ -48,6 +48,55 @@ def test_a_pipeline_keeps_its_other_steps():
     np.testing.assert_allclose(ours.predict_proba(TEXTS), theirs.predict_proba(TEXTS))
 
 
+@pytest.mark.parametrize("vocabulary", [None, ["cat", "the"]])
+def test_an_idf_that_is_not_found_is_an_error_until_it_is_assigned(vocabulary):
+    vectorizer = sklearn_text.TfidfVectorizer(vocabulary=vocabulary).fit(TEXTS)
+    transformer = sklearn_text.TfidfTransformer().fit([[1, 2], [0, 3]])
+    for theirs, holder, data in (
+        (vectorizer, vectorizer._tfidf, TEXTS),
+        (transformer, transformer, [[1, 1]]),
+    ):
+        expected = theirs.transform(data)
+        idf = vars(holder).pop("idf_")  # Older releases kept it under another name.
+        with pytest.raises(ValueError, match="no idf_"):
+            termwise.from_sklearn(theirs)
+        theirs.idf_ = idf
+        assert_same_matrix(termwise.from_sklearn(theirs).transform(data), expected)
+
+
+@pytest.mark.parametrize("use_idf", [True, False])
+def test_parameters_changed_since_the_fit_wait_for_the_next_one(use_idf):
+    theirs = sklearn_text.TfidfVectorizer(use_idf=use_idf).fit(TEXTS)
+    ours = termwise.from_sklearn(theirs.set_params(use_idf=not use_idf, norm="l1"))
+    assert_same_matrix(ours.transform(TEXTS), theirs.transform(TEXTS))
+    assert_same_matrix(termwise.to_sklearn(ours).transform(TEXTS), theirs.transform(TEXTS))
+    assert_same_matrix(ours.fit_transform(TEXTS), theirs.fit_transform(TEXTS))
+
+
+def test_an_edited_fixed_vocabulary_goes_along():
+    ours = termwise.TfidfVectorizer(vocabulary=["cat", "the"]).fit(TEXTS)
+    ours.vocabulary_["hund"] = ours.vocabulary_.pop("the")
+    assert termwise.to_sklearn(ours).vocabulary_ == {"cat": 0, "hund": 1}
+
+
+@pytest.mark.parametrize("pattern", ["auto", termwise.CountVectorizer().token_pattern])
+def test_a_pattern_that_names_a_word_rule_here_stays_a_pattern(pattern):
+    theirs, texts = sklearn_text.CountVectorizer(token_pattern=pattern), [*TEXTS, "automatic"]
+    assert_same_matrix(
+        termwise.from_sklearn(theirs).fit_transform(texts), theirs.fit_transform(texts)
+    )
+
+
+def test_replaced_parts_are_refused():
+    theirs = sklearn_text.TfidfVectorizer().fit(TEXTS)
+    theirs._tfidf.__class__ = type("Mine", (sklearn_text.TfidfTransformer,), {})
+    with pytest.raises(TypeError, match="not a subclass"):
+        termwise.from_sklearn(theirs)
+    theirs.build_analyzer = lambda: str.split
+    with pytest.raises(TypeError, match="build_analyzer has been replaced"):
+        termwise.from_sklearn(theirs)
+
+
 def test_what_cannot_give_the_same_output_is_refused():
     with pytest.raises(ValueError, match="stem_language"):
         termwise.to_sklearn(termwise.CountVectorizer(stem_language="en"))

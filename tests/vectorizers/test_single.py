@@ -95,6 +95,7 @@ def test_threads_share_one_estimator():
             assert_same_matrix(found, expected[[row]])
 
 
+@pytest.mark.filterwarnings("ignore:.*vocabulary:UserWarning")
 @pytest.mark.parametrize("token_pattern", ["auto", "auto+symbols", r"\w+"])
 @pytest.mark.parametrize("strip_accents", [None, "unicode", "ascii"])
 @given(text=texts(), ngram_range=ngram_ranges())

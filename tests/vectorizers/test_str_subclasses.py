@@ -61,6 +61,7 @@ def test_a_tokenizers_terms_keep_their_own_equality(ngram_range):
     assert_same_features(ours, theirs, ["a A b"])
 
 
+@pytest.mark.filterwarnings("ignore:Upper case")
 def test_fixed_terms_keep_their_own_equality():
     assert CountVectorizer(vocabulary=[Caseless("FOX")]).transform(["a fox"]).sum() == 1
 

@@ -9,7 +9,7 @@ from termwise.analysis.preprocess import Preprocessor
 from termwise.analysis.stems import stem
 from termwise.analysis.word_rule import WordRule
 
-_SPACES = re.compile(r"\s\s+")
+SPACES = re.compile(r"\s\s+")
 
 as_plain_str = str.__str__
 """Return a str's characters without its subclass, whose own `__str__` might say something else."""
@@ -27,9 +27,16 @@ def word_grams(words: list[str], shortest: int, longest: int) -> list[str]:
     return grams
 
 
-def _character_grams(text: str, shortest: int, longest: int) -> list[str]:
+def character_grams(text: str, shortest: int, longest: int) -> list[str]:
     sizes = range(shortest, min(longest, len(text)) + 1)
     return [text[start : start + n] for n in sizes for start in range(len(text) - n + 1)]
+
+
+def padded_word_grams(text: str, shortest: int, longest: int) -> list[str]:
+    grams: list[str] = []
+    for word in text.split():
+        grams += character_grams(f" {word} ", min(shortest, len(word) + 2), longest)
+    return grams
 
 
 @dataclass(frozen=True)
@@ -73,11 +80,8 @@ class Recipe:
         if self.rule is not None:
             return word_grams(self.refine(self.rule(text)), shortest, longest)
         if self.kind == "char":
-            return _character_grams(_SPACES.sub(" ", text), shortest, longest)
-        grams: list[str] = []
-        for word in text.split():
-            grams += _character_grams(f" {word} ", min(shortest, len(word) + 2), longest)
-        return grams
+            return character_grams(SPACES.sub(" ", text), shortest, longest)
+        return padded_word_grams(text, shortest, longest)
 
 
 FINISHED_TERMS = Recipe("tokens", (1, 1), Preprocessor())
@@ -90,6 +94,8 @@ class Analyzer:
 
     steps: tuple[Callable[[Any], Any], ...]
     recipe: Recipe | None
+    tokenizer: Callable[[Any], Any] | None = None
+    """The step that cuts the text, if one does."""
 
     def prepare(self, document: Any) -> Any:
         for step in self.steps:

@@ -10,8 +10,9 @@ from sklearn.pipeline import Pipeline
 import termwise
 from termwise.analysis.word_rule import SKLEARN_PATTERN, WordRule
 from termwise.engine.scaling import Scaling
-from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.base import RULE_OF_PATTERN, TextVectorizer
 from termwise.vectorizers.vocabulary import WatchedDict
+from termwise.weighting.tfidf import as_weights
 
 _MODULES = {
     "CountVectorizer": "text",
@@ -28,7 +29,6 @@ _FITTED = (
     "feature_names_",
     "n_features_in_",
     "feature_names_in_",
-    "idf_",
 )
 
 
@@ -43,16 +43,42 @@ def _check_kind(estimator: Any, package: Any) -> str:
             f"Cannot convert a {type(estimator).__module__}.{name}: give one of "
             f"{package.__name__}'s own {', '.join(_MODULES)}, not a subclass."
         )
+    replaced = [own for own in vars(estimator) if callable(getattr(type(estimator), own, None))]
+    if replaced:
+        raise TypeError(f"Cannot convert this {name}: its method {replaced[0]} has been replaced.")
     return name
 
 
 def _copy_state(source: Any, target: Any) -> None:
+    if type(source).__name__ == "TfidfTransformer" and hasattr(source, "idf_"):
+        target.idf_ = deepcopy(source.idf_)
     for attribute in _FITTED:
         if (value := getattr(source, attribute, None)) is not None:
             if attribute == "vocabulary_":
                 kind = WatchedDict if isinstance(target, TextVectorizer) else dict
                 value = kind((term, int(value[term])) for term in sorted(value, key=value.get))
             setattr(target, attribute, value if attribute == "vocabulary_" else deepcopy(value))
+
+
+def _found_idf(transformer: Any) -> Any:
+    """Return a fitted `TfidfTransformer`'s idf, or None if it uses none."""
+    idf = getattr(transformer, "idf_", None)
+    if idf is None and getattr(transformer, "use_idf", True):
+        raise ValueError(
+            "Cannot convert this estimator: it is fitted and has use_idf=True, but no idf_ was found. "
+            "If an older scikit-learn pickled it, read idf_ under that version and assign it under "
+            "this one. Otherwise fit it again."
+        )
+    return idf
+
+
+def _scaling_of(vectorizer: Any) -> Scaling:
+    """Read the inner transformer: parameters changed since the fit do not count until the next."""
+    transformer = getattr(vectorizer, "_tfidf", None)
+    idf = _found_idf(transformer)
+    _check_kind(transformer, feature_extraction)
+    weights = None if idf is None else as_weights(idf).copy()
+    return Scaling(weights, vectorizer._tfidf.sublinear_tf, vectorizer._tfidf.norm)
 
 
 def _each_step(pipeline: Pipeline, convert: Any, package: Any) -> Pipeline:
@@ -78,13 +104,15 @@ def from_sklearn(estimator: Any) -> Any:
     ours = _class_in(termwise, _check_kind(estimator, feature_extraction))(
         **estimator.get_params(False)
     )
-    fitted = getattr(estimator, "_tfidf", None)
-    if fitted is not None:  # Parameters changed since the fit do not count until the next one.
-        ours._scaling, ours.use_idf = (
-            Scaling(None, fitted.sublinear_tf, fitted.norm),
-            fitted.use_idf,
-        )
+    if getattr(ours, "token_pattern", None) in RULE_OF_PATTERN:  # To scikit-learn, just a pattern.
+        ours.token_pattern = f"{estimator.token_pattern}(?#regex)"
     _copy_state(estimator, ours)
+    if isinstance(ours, termwise.TfidfTransformer) and hasattr(estimator, "n_features_in_"):
+        _found_idf(estimator)
+    elif isinstance(ours, termwise.TfidfVectorizer) and {"_tfidf", "vocabulary_"} & set(
+        vars(estimator)
+    ):
+        ours._scaling = _scaling_of(estimator)
     return ours
 
 
@@ -96,7 +124,7 @@ def _text_parameters(vectorizer: TextVectorizer) -> dict[str, Any]:
             "cannot give the same output."
         )
     changed: dict[str, Any] = {}
-    if vectorizer.token_pattern in ("auto", "auto+symbols"):
+    if vectorizer.token_pattern in RULE_OF_PATTERN:
         tokenize = vectorizer.build_tokenizer() if vectorizer.analyzer == "word" else None
         changed = {"token_pattern": SKLEARN_PATTERN if tokenize is None else None}
         if isinstance(tokenize, WordRule):
@@ -127,5 +155,7 @@ def to_sklearn(estimator: Any) -> Any:
             norm=scaling.norm, use_idf=scaling.weights is not None, sublinear_tf=scaling.sublinear
         )
         theirs._tfidf.n_features_in_ = len(estimator.vocabulary_)
+        if scaling.weights is not None:
+            theirs._tfidf.idf_ = scaling.weights.copy()
     _copy_state(estimator, theirs)
     return theirs

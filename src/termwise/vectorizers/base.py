@@ -14,16 +14,38 @@ from sklearn.utils._param_validation import StrOptions
 
 from termwise import limits
 from termwise.analysis.preprocess import ACCENT_STRIPPERS, Preprocessor
-from termwise.analysis.recipe import FINISHED_TERMS, Analyzer, Recipe, as_plain_str
+from termwise.analysis.recipe import (
+    FINISHED_TERMS,
+    SPACES,
+    Analyzer,
+    Recipe,
+    as_plain_str,
+    character_grams,
+    padded_word_grams,
+)
 from termwise.analysis.stems import stemmer
 from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
 from termwise.analysis.word_rule import SEGMENTERS, SKLEARN_PATTERN, WordRule, rule_for
 from termwise.state import State
 from termwise.vectorizers.documents import Intake
 from termwise.vectorizers.job import Plan
+from termwise.vectorizers.overrides import is_override, refuse_private_overrides
+
+AUTO_PATTERN = SKLEARN_PATTERN + "(?#auto)"
+_PATTERN_OF_RULE = {"auto": AUTO_PATTERN, "auto+symbols": r"(?u)\w+|[!-~](?#auto+symbols)"}
+"""Regular expressions that give each word rule's tokens on ASCII, and name it in a comment."""
+RULE_OF_PATTERN = {pattern: name for name, pattern in _PATTERN_OF_RULE.items()}
 
 _AS_IT_IS = Preprocessor()
 _EDITABLE = list, set
+_GRAM_HOOKS = {"word": "_word_ngrams", "char": "_char_ngrams", "char_wb": "_char_wb_ngrams"}
+_NO_COUNTERPART = (
+    "_check_vocabulary",
+    "_count_vocab",
+    "_get_hasher",
+    "_sort_features",
+    "_validate_vocabulary",
+)
 
 
 @lru_cache(maxsize=16)
@@ -41,6 +63,12 @@ def _token_list(document: Any) -> list[str]:
 
 def _each_token(change: Callable[[str], str], tokens: list[str]) -> list[str]:
     return _token_list(map(change, tokens))
+
+
+def _with_stop_words(
+    word_ngrams: Callable[..., Any], stop_words: frozenset[Any] | None, tokens: Any
+) -> Any:
+    return word_ngrams(tokens) if stop_words is None else word_ngrams(tokens, stop_words)
 
 
 def _gives_strings(steps: tuple[Callable[[Any], Any], ...]) -> bool:
@@ -83,6 +111,23 @@ class TextVectorizer(BaseEstimator):
     }
     _saved_stop_words: tuple[str, frozenset[str]] | None = None
     _checked_stop_words: frozenset[Any] | None = None
+    _white_spaces = SPACES
+
+    @property
+    def token_pattern(self) -> Any:
+        """Other libraries use this as a regular expression, so a word rule's name reads as one."""
+        given = self.__dict__.get("token_pattern")
+        return _PATTERN_OF_RULE.get(given, given) if isinstance(given, str) else given
+
+    @token_pattern.setter
+    def token_pattern(self, value: Any) -> None:
+        self.__dict__["token_pattern"] = value
+
+    @property
+    def _pattern_or_rule(self) -> Any:
+        """`token_pattern`, with a word rule under its name."""
+        given = self.token_pattern
+        return RULE_OF_PATTERN.get(given, given) if isinstance(given, str) else given
 
     def decode(self, doc: Any) -> Any:
         """Read a document if `input` says it is a file, and decode it if it is bytes."""
@@ -110,7 +155,7 @@ class TextVectorizer(BaseEstimator):
         """Return the function that cuts a preprocessed text into tokens."""
         if self.tokenizer is not None:
             return self.tokenizer
-        if (rule := rule_for(self.token_pattern, self.segmenter)) is None:
+        if (rule := rule_for(self._pattern_or_rule, self.segmenter)) is None:
             if self.token_pattern is None:
                 raise ValueError('token_pattern=None needs a tokenizer. The default is "auto".')
             pattern = re.compile(self.token_pattern)
@@ -140,14 +185,16 @@ class TextVectorizer(BaseEstimator):
             return Analyzer((self.decode, self.analyzer), None)
         if self.analyzer not in ("word", "char", "char_wb"):
             raise ValueError(f"{self.analyzer} is not a valid tokenization scheme/analyzer")
+        if self.input == "tokens" and self.analyzer != "word":
+            raise ValueError(f'input="tokens" needs analyzer="word", not "{self.analyzer}".')
+        if self._overrides(_GRAM_HOOKS[self.analyzer]) or self._overrides("_white_spaces"):
+            return self._analyzer_of_overrides()
         preprocess, sizes = self.build_preprocessor(), tuple(self.ngram_range)
         steps: tuple[Callable[[Any], Any], ...] = (self.decode,)
         own = (
             preprocess if isinstance(preprocess, Preprocessor) and preprocess.is_built_in else None
         )
         if self.input == "tokens":
-            if self.analyzer != "word":
-                raise ValueError(f'input="tokens" needs analyzer="word", not "{self.analyzer}".')
             steps += (_token_list,) if own else (_token_list, partial(_each_token, preprocess))
             tokens = Recipe(
                 "tokens", sizes, own or _AS_IT_IS, None, self.get_stop_words(), self.stem_language
@@ -162,16 +209,48 @@ class TextVectorizer(BaseEstimator):
         refine = stop_words, self.stem_language
         if isinstance(tokenize, WordRule) and not tokenize.literal_words:
             return Analyzer(text_steps, Recipe("word", sizes, own or _AS_IT_IS, tokenize, *refine))
-        return Analyzer(
-            (*steps, preprocess, tokenize, list), Recipe("tokens", sizes, _AS_IT_IS, None, *refine)
+        tokens = Recipe("tokens", sizes, _AS_IT_IS, None, *refine)
+        return Analyzer((*steps, preprocess, tokenize, list), tokens, tokenize)
+
+    def _overrides(self, hook: str) -> bool:
+        return is_override(getattr(self, hook), _BUILT_IN_HOOKS[_HOOKS.index(hook)])
+
+    def _analyzer_of_overrides(self) -> Analyzer:
+        """Run every step in Python, and end in the method that forms the n-grams."""
+        preprocess, form_grams = (
+            self.build_preprocessor(),
+            getattr(self, _GRAM_HOOKS[self.analyzer]),
         )
+        if self.analyzer != "word":
+            return Analyzer((self.decode, preprocess, form_grams), None)
+        form_grams = partial(_with_stop_words, form_grams, self.get_stop_words())
+        steps: tuple[Callable[[Any], Any], ...]
+        if self.input == "tokens":
+            steps = _token_list, partial(_each_token, preprocess)
+        else:
+            steps = preprocess, self.build_tokenizer()
+        return Analyzer((self.decode, *steps, form_grams), None)
+
+    # scikit-learn's private n-gram methods, which subclasses often override or call.
+
+    def _word_ngrams(self, tokens: Any, stop_words: Any = None) -> list[Any]:
+        sizes = tuple(self.ngram_range)
+        return Recipe("tokens", sizes, _AS_IT_IS, None, stop_words, self.stem_language)(
+            list(tokens)
+        )
+
+    def _char_ngrams(self, text_document: str) -> list[str]:
+        return character_grams(self._white_spaces.sub(" ", text_document), *self.ngram_range)
+
+    def _char_wb_ngrams(self, text_document: str) -> list[str]:
+        return padded_word_grams(self._white_spaces.sub(" ", text_document), *self.ngram_range)
 
     def _built_in_preprocessor(self) -> Preprocessor:
         preprocess = self.build_preprocessor()
         return preprocess if isinstance(preprocess, Preprocessor) else _AS_IT_IS
 
     def _uses_dictionary(self) -> bool:
-        by_rule = self.tokenizer is None and self.token_pattern in ("auto", "auto+symbols")
+        by_rule = self.tokenizer is None and self._pattern_or_rule in _PATTERN_OF_RULE
         cuts_words = self.analyzer == "word" and self.input != "tokens"
         return by_rule and cuts_words and self.segmenter in ("auto", "chinese")
 
@@ -202,6 +281,7 @@ class TextVectorizer(BaseEstimator):
 
     def _plan(self) -> Plan:
         """Inspect the analyzer, overrides and all, for the part that kernels can run."""
+        refuse_private_overrides(self, _NO_COUNTERPART, "override a public method instead")
         analyzer = self.build_analyzer()
         if not isinstance(analyzer, Analyzer):
             analyzer = Analyzer((analyzer,), None)
@@ -238,7 +318,7 @@ class TextVectorizer(BaseEstimator):
         if self.stem_language is not None:
             stemmer(self.stem_language)
         custom, not_words = callable(self.analyzer), self.analyzer != "word"
-        has_pattern = self.token_pattern not in (None, "auto", SKLEARN_PATTERN)
+        has_pattern = self._pattern_or_rule not in (None, "auto", SKLEARN_PATTERN)
         for name, is_unused, reason in (
             (
                 "token_pattern",
@@ -270,7 +350,7 @@ class TextVectorizer(BaseEstimator):
 
     def _versioned_parts(self) -> list[str]:
         """Name what decides this estimator's terms, and might change in a later release."""
-        by_rule = self.analyzer == "word" and str(self.token_pattern).startswith("auto")
+        by_rule = self.analyzer == "word" and self._pattern_or_rule in _PATTERN_OF_RULE
         uses = {
             "word rule": by_rule,
             "segmenter": self._uses_dictionary(),
@@ -288,7 +368,11 @@ class TextVectorizer(BaseEstimator):
             self._saved_stop_words = self.stop_words, frozenset(map(str, state["stop_words"]))
 
 
-_HOOKS = "decode", "build_preprocessor", "build_tokenizer", "get_stop_words", "build_analyzer"
+_HOOKS = (
+    *("decode", "build_preprocessor", "build_tokenizer", "get_stop_words", "build_analyzer"),
+    *_GRAM_HOOKS.values(),
+    "_white_spaces",
+)
 _get_hooks = attrgetter(*_HOOKS)
 _BUILT_IN_HOOKS = _get_hooks(TextVectorizer)
 _get_settings = attrgetter(

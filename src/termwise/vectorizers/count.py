@@ -19,11 +19,17 @@ from termwise.engine.rows import Block
 from termwise.engine.stacking import Output, stack
 from termwise.engine.tally import Tally
 from termwise.state import State, keep_parameters
-from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
 from termwise.vectorizers.containers import refuse_single_text
 from termwise.vectorizers.dead_terms import warn_of_dead_terms
 from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
 from termwise.vectorizers.job import Job
+from termwise.vectorizers.overrides import (
+    column_totals,
+    is_override,
+    limit_features,
+    pruned_by_override,
+)
 from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
 from termwise.vectorizers.pruning import EmptyVocabularyError, Pruning
 from termwise.vectorizers.single import count_single
@@ -34,6 +40,11 @@ _DOCUMENT_LIMIT = [
     Interval(Integral, 1, None, closed="left"),
 ]
 _EMPTY = "empty vocabulary; perhaps the documents only contain stop words"
+
+
+def _refuse_no_terms(tally: Tally, job: Job | None) -> None:
+    if not tally.totals[:, 1].max(initial=0):
+        raise EmptyVocabularyError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
 
 
 class CountVectorizer(TextVectorizer):
@@ -53,8 +64,9 @@ class CountVectorizer(TextVectorizer):
         Replace the lowering and stripping, or the cutting into tokens.
     stop_words : language name or code, list or None
     token_pattern : str
-        "auto" is the word rule for every script; "auto+symbols" also keeps one-letter words,
-        punctuation and emoji. Anything else is a regular expression with at most one group.
+        "auto", the default, is the word rule for every script; "auto+symbols" also keeps one-letter
+        words, punctuation and emoji. Anything else is a regular expression with at most one group.
+        The two names read back as regular expressions that give the same tokens on ASCII.
     ngram_range : (shortest, longest)
     analyzer : "word", "char", "char_wb" or callable
         "char_wb" takes n-grams inside words, which it pads with a space.
@@ -125,7 +137,7 @@ class CountVectorizer(TextVectorizer):
         preprocessor: Callable[[Any], str] | None = None,
         tokenizer: Callable[[str], Iterable[Any]] | None = None,
         stop_words: str | Iterable[str] | None = None,
-        token_pattern: str | None = "auto",
+        token_pattern: str | None = AUTO_PATTERN,
         ngram_range: tuple[int, int] = (1, 1),
         analyzer: str | Callable[[Any], Iterable[Any]] = "word",
         max_df: float = 1.0,
@@ -146,14 +158,17 @@ class CountVectorizer(TextVectorizer):
     @all_or_nothing
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Learn the vocabulary. Only counts are held, never the documents or their matrix."""
-        self._fit(raw_documents, keep_rows=False)
+        if self._has_own(self.fit_transform, "fit_transform"):
+            self.fit_transform(raw_documents)
+        else:
+            self._fit(raw_documents, keep_rows=False)
         return self
 
     @all_or_nothing
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
         """Learn the vocabulary and return the documents' matrix, reading them once."""
         job, blocks = self._fit(raw_documents, keep_rows=True)
-        return self._stack(job, blocks, self._state().vocabulary)
+        return self._stack(job, blocks, self._state().vocabulary, self._counts_output())
 
     @all_or_nothing
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
@@ -173,16 +188,11 @@ class CountVectorizer(TextVectorizer):
 
     def transform(self, raw_documents: Any) -> Matrix:
         """Return a CSR matrix with a sorted row for each document."""
-        refuse_single_text(raw_documents)
-        vocabulary = self._vocabulary()
-        if (block := count_single(self, raw_documents, vocabulary)) is not None:
-            return stack([block], vocabulary.size, self._output(), compiled=True, n_jobs=1)
-        job = Job(self._plan(), raw_documents)
-        return self._stack(job, list(count_terms(job, vocabulary)), vocabulary)
+        return self._transform(raw_documents, self._counts_output())
 
     def inverse_transform(self, X: Any) -> list[Array]:
         """Return, for each row, the terms whose entry is not zero."""
-        terms = self.get_feature_names_out()
+        terms = CountVectorizer.get_feature_names_out(self)  # A subclass may rename its columns.
         rows = canonical(configured_csr(check_array(X, accept_sparse="csr", ensure_min_samples=0)))
         found = [terms[rows.indices[start:end]] for start, end in pairwise(rows.indptr)]
         if not self._vocabulary().is_text:
@@ -251,10 +261,12 @@ class CountVectorizer(TextVectorizer):
             raise ValueError("Vocabulary is empty")
         return vocabulary
 
+    @all_or_nothing
     def _use_fixed_vocabulary(self) -> None:
         self.fixed_vocabulary_ = self.vocabulary is not None
         if self.fixed_vocabulary_:
             self._fitted = Fitted(fixed_vocabulary(self.vocabulary))
+            warn_of_dead_terms(self._fitted.vocabulary.terms, self.build_analyzer())
 
     def _counts_so_far(self) -> Tally | None:
         """Prepare for `partial_fit`, and return the counts of earlier fits if there were any."""
@@ -271,9 +283,14 @@ class CountVectorizer(TextVectorizer):
     def _gather(self, documents: Any, y: Any = None) -> Tally:
         """Tally documents, changing nothing."""
         job = Job(self._plan(), documents)
-        if self.vocabulary is None:
-            return learn_terms(job, keep_rows=False).tally
-        return self._tally_fixed(job, keep_rows=False)[0]
+        if self.vocabulary is not None:
+            return self._tally_fixed(job, keep_rows=False)[0]
+        if self._has_own(self._limit_features, "_limit_features"):
+            raise TypeError(
+                f"{type(self).__name__} overrides _limit_features, which needs the whole matrix, so "
+                "it cannot learn in parts: use fit."
+            )
+        return learn_terms(job, keep_rows=False).tally
 
     @all_or_nothing
     def _fit_gathered(self, tally: Tally) -> None:
@@ -300,36 +317,77 @@ class CountVectorizer(TextVectorizer):
 
     def _fit(self, documents: Any, keep_rows: bool) -> tuple[Job, list[Block]]:
         self._check_parameters()
-        self._saved_stop_words = None
+        self._saved_stop_words = self._tally = None
         self._use_fixed_vocabulary()
         job = Job(self._plan(), documents)
         if self.fixed_vocabulary_:
-            warn_of_dead_terms(self._vocabulary().terms, self.lowercase, job.plan.recipe)
             tally, blocks = self._tally_fixed(job, keep_rows)
             self._set_fixed_counts(tally)
+        elif self._has_own(self._limit_features, "_limit_features"):
+            blocks = [self._fit_with_own_pruning(job)]
         else:
             learned = learn_terms(job, keep_rows)
             chosen = self._adopt(learned.tally, job)
             blocks = learned.in_columns(chosen, job) if keep_rows else []
-            self._tally = None
         return job, blocks
 
     def _adopt(self, tally: Tally, job: Job | None) -> Ids:
         """Choose the vocabulary from a finished job's tally, or a growing one; return its ids."""
-        if not tally.totals[:, 1].max(initial=0):
-            raise EmptyVocabularyError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
-        chosen = Pruning(self.min_df, self.max_df, self.max_features, self.binary).choose(tally)
+        _refuse_no_terms(tally, job)
+        chosen = self._pruning().choose(tally)
         self._set_fitted(Fitted.chosen_from(tally, chosen, job is not None, self.n_jobs))
         return chosen
+
+    def _pruning(self) -> Pruning:
+        return Pruning(self.min_df, self.max_df, self.max_features, self.binary)
+
+    @staticmethod
+    def _has_own(method: Any, name: str) -> bool:
+        return is_override(method, _BUILT_IN_METHODS[name])
+
+    def _limit_features(
+        self,
+        X: Matrix,
+        vocabulary: dict[Any, int],
+        high: float | None = None,
+        low: float | None = None,
+        limit: int | None = None,
+    ) -> Matrix:
+        """scikit-learn's private pruning step. A fit calls it only if a subclass overrides it."""
+        return limit_features(X, vocabulary, high, low, limit)
+
+    def _fit_with_own_pruning(self, job: Job) -> Block:
+        """Count every term, and let the override choose among the matrix's columns."""
+        learned = learn_terms(job, keep_rows=True)
+        _refuse_no_terms(learned.tally, job)
+        ids = Pruning(1, 1.0, None, self.binary).choose(learned.tally)
+        everything = Fitted.chosen_from(learned.tally, ids, True, self.n_jobs).vocabulary
+        counts = self._stack(job, learned.in_columns(ids, job), everything, self._counts_output())
+        counts, terms = pruned_by_override(
+            self._limit_features, counts, everything.terms, self._pruning()
+        )
+        vocabulary = Vocabulary(len(terms), terms=terms)
+        self._set_fitted(Fitted(vocabulary, column_totals(counts), counts.shape[0]))
+        return Block(counts.indptr.astype(np.int64), counts.indices.astype(np.int32), counts.data)
 
     def _set_fitted(self, fitted: Fitted) -> None:
         self._fitted = fitted
 
-    def _output(self) -> Output:
+    def _counts_output(self) -> Output:
         return Output(np.dtype(self.dtype), self.binary)
 
-    def _stack(self, job: Job, blocks: list[Block], vocabulary: Vocabulary) -> Matrix:
-        return stack(blocks, vocabulary.size, self._output(), job.compiled, self.n_jobs)
+    def _transform(self, documents: Any, output: Output) -> Matrix:
+        refuse_single_text(documents)
+        vocabulary = self._vocabulary()
+        if (block := count_single(self, documents, vocabulary)) is not None:
+            return stack([block], vocabulary.size, output, compiled=True, n_jobs=1)
+        job = Job(self._plan(), documents)
+        return self._stack(job, list(count_terms(job, vocabulary)), vocabulary, output)
+
+    def _stack(
+        self, job: Job, blocks: list[Block], vocabulary: Vocabulary, output: Output
+    ) -> Matrix:
+        return stack(blocks, vocabulary.size, output, job.compiled, self.n_jobs)
 
     def _saved(self) -> State:
         is_chosen = self._fitted is not None
@@ -349,3 +407,6 @@ class CountVectorizer(TextVectorizer):
             self._tally = restored_tally(state["tally"])
         if self.__sklearn_is_fitted__():
             self.fixed_vocabulary_ = self.vocabulary is not None
+
+
+_BUILT_IN_METHODS = dict(vars(CountVectorizer))

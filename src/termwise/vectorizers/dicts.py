@@ -26,6 +26,9 @@ from termwise.engine.tally import TermDict
 from termwise.engine.threads import thread_map
 from termwise.state import State, require
 from termwise.vectorizers.items import mapping_batches, of_samples, repays_kernels
+from termwise.vectorizers.overrides import refuse_private_overrides
+
+_NO_COUNTERPART = "_add_iterable_element", "_transform"
 
 
 class _Names:
@@ -186,6 +189,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         return features
 
     def _blocks(self, samples: Any, names: _Names, dtype: np.dtype[Any]) -> Iterator[Block]:
+        refuse_private_overrides(self, _NO_COUNTERPART, "change the samples beforehand")
         samples = [samples] if isinstance(samples, Mapping) else samples
         for batch in mapping_batches(samples, self._expand):
             features = of_samples(batch, self.separator, self._expand)

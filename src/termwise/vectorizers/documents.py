@@ -38,7 +38,8 @@ class Batch(NamedTuple):
         texts = self.documents
         if not isinstance(texts, list) or (len(texts) > _FEW and hold_only_str([texts])):
             return False
-        return any(kind.lower is not str.lower for kind in set(map(type, texts)))
+        kinds: set[type[str]] = set(map(type, texts))
+        return any(kind.lower is not str.lower for kind in kinds)
 
     def as_strings(self, out: Buffer) -> Strings:
         """Copy the texts to a buffer that kernels may change, which may be `out`."""

@@ -15,7 +15,7 @@ from termwise.engine.murmur import hash_columns
 from termwise.engine.scaling import Scaling
 from termwise.engine.stacking import Output, stack
 from termwise.state import keep_parameters
-from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
 from termwise.vectorizers.containers import refuse_single_text
 from termwise.vectorizers.counters import Hasher, term_hashes
 from termwise.vectorizers.job import Job
@@ -70,7 +70,7 @@ class HashingVectorizer(  # type: ignore[call-arg]
         preprocessor: Callable[[Any], str] | None = None,
         tokenizer: Callable[[str], Iterable[Any]] | None = None,
         stop_words: str | Iterable[str] | None = None,
-        token_pattern: str | None = "auto",
+        token_pattern: str | None = AUTO_PATTERN,
         ngram_range: tuple[int, int] = (1, 1),
         analyzer: str | Callable[[Any], Iterable[Any]] = "word",
         n_features: int = 2**20,
@@ -95,7 +95,7 @@ class HashingVectorizer(  # type: ignore[call-arg]
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """The same as `fit`."""
-        return self.fit(X)
+        return HashingVectorizer.fit(self, X)  # Not a subclass's, as in scikit-learn.
 
     def transform(self, X: Any) -> Matrix:
         """Return a CSR matrix with a sorted row for each document."""

@@ -28,17 +28,20 @@ class Pruning(NamedTuple):
     max_features: int | None
     binary: bool
 
-    def choose(self, tally: Tally) -> Ids:
-        """Return the ids of the terms to keep, in the order of their columns."""
-        assert tally.index is not None
-        counts, documents = tally.totals.T
-        fewest, most = (
-            _documents(limit, tally.n_documents) for limit in (self.min_df, self.max_df)
-        )
+    def bounds(self, n_documents: int) -> tuple[float, float]:
+        """Return the fewest and the most documents that a term may be in."""
+        fewest, most = _documents(self.min_df, n_documents), _documents(self.max_df, n_documents)
         if most < fewest:
             raise EmptyVocabularyError(
                 f"max_df corresponds to < documents than min_df: {most:g} against {fewest:g}."
             )
+        return fewest, most
+
+    def choose(self, tally: Tally) -> Ids:
+        """Return the ids of the terms to keep, in the order of their columns."""
+        assert tally.index is not None
+        counts, documents = tally.totals.T
+        fewest, most = self.bounds(tally.n_documents)
         wanted = documents >= max(1, math.ceil(fewest))
         if most < tally.n_documents:
             wanted &= documents <= math.floor(most)

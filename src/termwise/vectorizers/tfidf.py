@@ -3,19 +3,23 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import assert_all_finite
 
-from termwise.engine.arrays import Floats
-from termwise.engine.matrix import Matrix
-from termwise.engine.scaling import Scaling
+from termwise.engine.arrays import Counts, Floats
+from termwise.engine.matrix import Matrix, configured_csr
+from termwise.engine.presence import canonical
+from termwise.engine.rollback import all_or_nothing
+from termwise.engine.scaling import Scaling, scaled
 from termwise.engine.stacking import Output
 from termwise.state import State, keep_parameters, require, saved_array
+from termwise.vectorizers.base import AUTO_PATTERN
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.fitted import Fitted
+from termwise.vectorizers.overrides import column_totals, refuse_private_overrides
 from termwise.weighting.tfidf import (
     TFIDF_CONSTRAINTS,
     as_weights,
@@ -56,7 +60,7 @@ class TfidfVectorizer(CountVectorizer):
         tokenizer: Callable[[str], Iterable[Any]] | None = None,
         analyzer: str | Callable[[Any], Iterable[Any]] = "word",
         stop_words: str | Iterable[str] | None = None,
-        token_pattern: str | None = "auto",
+        token_pattern: str | None = AUTO_PATTERN,
         ngram_range: tuple[int, int] = (1, 1),
         max_df: float = 1.0,
         min_df: float = 1,
@@ -77,10 +81,35 @@ class TfidfVectorizer(CountVectorizer):
     ) -> None:
         keep_parameters(self, locals())
 
+    # As in scikit-learn, `CountVectorizer`'s methods give counts even on this class. Counting and
+    # weighing are one pass, unless a subclass has put another class between the two.
+
+    @all_or_nothing
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn the vocabulary and the idf. Neither the documents nor their matrix are held."""
+        if self._has_own(super().fit_transform, "fit_transform"):
+            TfidfVectorizer.fit_transform(self, raw_documents)
+        else:
+            self._fit(raw_documents, keep_rows=False)
+        return self
+
+    @all_or_nothing
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
+        """Learn the vocabulary and the idf, and return the documents' weights, reading them once."""
+        if self._has_own(super().fit_transform, "fit_transform"):
+            counts = super().fit_transform(raw_documents)
+            self._scaling = self._scaling_for(column_totals(counts), counts.shape[0])
+            return self._weigh(counts)
+        job, blocks = self._fit(raw_documents, keep_rows=True)
+        return self._stack(job, blocks, self._state().vocabulary, self._weights_output())
+
     def transform(self, raw_documents: Any) -> Matrix:
         """Return a CSR matrix with a sorted row of weights for each document."""
-        self._fitted_scaling()
-        weights = super().transform(raw_documents)
+        output = self._weights_output()
+        if self._has_own(super().transform, "transform"):
+            weights = self._weigh(super().transform(raw_documents))
+        else:
+            weights = self._transform(raw_documents, output)
         if self.norm and not self.smooth_idf:
             assert_all_finite(weights.data)  # A fixed term that the fit never saw has no idf.
         return weights
@@ -119,15 +148,25 @@ class TfidfVectorizer(CountVectorizer):
                 f"Only a float 'dtype' should be used. {self.dtype} gives float64.", stacklevel=3
             )
 
-    def _set_fitted(self, fitted: Fitted) -> None:
-        documents, idf = fitted.counted("idf_")[:, 1], None
-        if self.use_idf:
-            dtype = float_type(np.dtype(self.dtype))
-            idf = inverse_document_frequency(documents, fitted.n_documents, self.smooth_idf, dtype)
-        self._scaling, self._fitted = self._new_scaling(idf), fitted
+    def _scaling_for(self, totals: Counts, n_documents: int) -> Scaling:
+        if not self.use_idf:
+            return self._new_scaling(None)
+        dtype = float_type(np.dtype(self.dtype))
+        return self._new_scaling(
+            inverse_document_frequency(totals[:, 1], n_documents, self.smooth_idf, dtype)
+        )
 
-    def _output(self) -> Output:
+    def _set_fitted(self, fitted: Fitted) -> None:
+        self._scaling = self._scaling_for(fitted.counted("idf_"), fitted.n_documents)
+        self._fitted = fitted
+
+    def _weights_output(self) -> Output:
+        refuse_private_overrides(self, ["_tfidf"], "assign idf_ instead")
         return Output(float_type(np.dtype(self.dtype)), self.binary, self._fitted_scaling())
+
+    def _weigh(self, counts: Matrix) -> Matrix:
+        counts = canonical(configured_csr(counts))
+        return scaled(counts, self._fitted_scaling(), n_jobs=self.n_jobs)
 
     def _saved(self) -> State:
         is_stale = self._fitted is None and self._tally is not None

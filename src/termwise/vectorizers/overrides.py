@@ -1,0 +1,69 @@
+"""Subclasses that were written for scikit-learn: each override takes effect, or is refused."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from termwise.engine.arrays import Counts
+from termwise.engine.matrix import Matrix, configured_csr
+from termwise.engine.presence import canonical
+from termwise.engine.tally import Tally, TermDict
+from termwise.vectorizers.pruning import Pruning
+
+
+def is_override(method: Any, built_in: Any) -> bool:
+    """Say whether a bound method comes from a subclass, or was assigned, in place of this function."""
+    return getattr(method, "__func__", method) is not built_in
+
+
+def refuse_private_overrides(estimator: Any, names: Iterable[str], remedy: str) -> None:
+    """Refuse attributes that change scikit-learn's results, and have no counterpart here."""
+    for name in names:
+        if hasattr(estimator, name):
+            raise TypeError(
+                f"{type(estimator).__name__} has its own {name}, which is private to scikit-learn "
+                f"and would have no effect in termwise: {remedy}, or use scikit-learn's class."
+            )
+
+
+def column_totals(counts: Matrix) -> Counts:
+    """Return each column's sum and its number of rows, for a matrix that the user's code has had."""
+    counts = canonical(configured_csr(counts))
+    totals = [np.bincount(counts.indices, own, counts.shape[1]) for own in (counts.data, None)]
+    return np.column_stack(totals).astype(np.int64)
+
+
+def limit_features(
+    counts: Matrix,
+    vocabulary: dict[Any, int],
+    high: float | None,
+    low: float | None,
+    limit: int | None,
+) -> Matrix:
+    """Keep the columns that `Pruning` chooses, and renumber `vocabulary` in place."""
+    terms, n_documents = sorted(vocabulary, key=vocabulary.__getitem__), counts.shape[0]
+    tally = Tally.of_totals(TermDict(terms), column_totals(counts), n_documents)
+    most = n_documents if high is None else math.floor(min(high, n_documents))
+    kept = np.sort(Pruning(math.ceil(low or 0), most, limit, binary=False).choose(tally))
+    vocabulary.clear()
+    vocabulary.update({terms[old]: new for new, old in enumerate(kept.tolist())})
+    return counts[:, kept]
+
+
+def pruned_by_override(
+    override: Callable[..., Any], counts: Matrix, terms: list[Any], pruning: Pruning
+) -> tuple[Matrix, list[Any]]:
+    """Call a `_limit_features` as scikit-learn does; return the matrix and the terms that are left."""
+    vocabulary = {term: column for column, term in enumerate(terms)}
+    fewest, most = pruning.bounds(counts.shape[0])
+    kept = override(counts, vocabulary, most, fewest, pruning.max_features)
+    if not sparse.issparse(kept) or sorted(vocabulary.values()) != list(range(kept.shape[1])):
+        raise ValueError(
+            "_limit_features must return a sparse matrix, and leave in the vocabulary one term for "
+            "each of its columns."
+        )
+    terms = sorted(vocabulary, key=None if pruning.max_features is None else vocabulary.__getitem__)
+    return canonical(configured_csr(kept)[:, [vocabulary[term] for term in terms]]), terms
