@@ -1,10 +1,12 @@
 """Arrays on huge pages behave like any others."""
 
 import multiprocessing
+import sys
 
 import numpy as np
 import pytest
 
+from termwise.engine import scratch
 from termwise.engine.memory import zeros
 from termwise.engine.scratch import copied, sharing_pages
 
@@ -33,6 +35,17 @@ def test_copies_that_share_pages_do_not_overlap():
     copies = [copied(np.full(size, number, np.int32)) for number, size in enumerate(sizes)]
     for number, (copy, size) in enumerate(zip(copies, sizes, strict=True)):
         assert np.array_equal(copy, np.full(size, number))
+
+
+def test_a_region_comes_back_without_python_code_that_would_swallow_ctrl_c():
+    region, events = scratch._region(), []
+    address, n_lent = region.ctypes.data, len(scratch._lent)
+    sys.setprofile(lambda frame, event, _: events.append(event))
+    del region
+    sys.setprofile(None)
+    assert "call" not in events
+    assert len(scratch._lent) == n_lent - 1
+    assert scratch._region().ctypes.data == address
 
 
 def overwrite(array):

@@ -22,6 +22,7 @@ from termwise import (
     TfidfTransformer,
     TfidfVectorizer,
 )
+from termwise.engine.jit import Kernel
 from termwise.engine.route import forced_route
 from termwise.engine.trie import TermTrie
 from tests.support import assert_same_matrix, random_words
@@ -236,6 +237,29 @@ def test_a_refit_on_bad_input_leaves_the_old_model(estimator, good, bad):
     with pytest.raises(ValueError):
         estimator.fit_transform(*bad)
     assert observed(estimator, good[0]) == before
+
+
+@pytest.mark.parametrize("analyzer", ["word", "char", "char_wb"])
+def test_no_python_runs_inside_a_kernel_call_where_ctrl_c_would_be_lost(analyzer):
+    def work():
+        for kind in (TfidfVectorizer, HashingVectorizer):
+            vectorizer = kind(analyzer=analyzer, ngram_range=(1, 2)).partial_fit(DOCUMENTS)
+            vectorizer.transform(DOCUMENTS)
+            vectorizer.transform(DOCUMENTS[:1])
+
+    def note(frame, event, _):
+        if event == "call" and getattr(frame.f_back, "f_code", None) is Kernel.__call__.__code__:
+            called.add(frame.f_code.co_name)
+
+    called = set()
+    with forced_route("compiled"):
+        work()
+        sys.setprofile(note)
+        try:
+            work()
+        finally:
+            sys.setprofile(None)
+    assert not called
 
 
 CTRL_C_WHILE_NUMBA_LOADS = """

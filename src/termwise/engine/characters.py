@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.engine.arrays import Ids, Offsets
-from termwise.engine.jit import allocating_kernel, inlined
+from termwise.engine.jit import inlined, kernel
 from termwise.engine.points import LINE_BREAK, SPACE
 
 _BLANK = ord(" ")
@@ -14,10 +14,8 @@ def _is_space(kind: int) -> bool:
     return (kind == SPACE) | (kind == LINE_BREAK)
 
 
-@allocating_kernel
-def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets]:
-    """Turn each run of two or more whitespace characters into one space."""
-    out, bounds = np.empty(points.size, np.int32), np.empty(offsets.size, np.int64)
+@kernel
+def _squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids, out: Ids, bounds: Offsets) -> None:
     bounds[0] = size = 0
     for row in range(offsets.size - 1):
         after_space = False
@@ -27,18 +25,19 @@ def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Of
             out[np.uint64(size - repeats)] = _BLANK if repeats else points[at]
             size, after_space = size + 1 - repeats, is_space
         bounds[row + 1] = size
-    return out[:size], bounds
 
 
-@allocating_kernel
-def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets, Offsets]:
-    """Put a space on both sides of each word. Return the points, words' offsets and rows' words."""
-    most_words = (points.size + offsets.size) // 2
-    out, bounds = (
-        np.empty(points.size + 2 * most_words, np.int32),
-        np.empty(most_words + 1, np.int64),
-    )
-    firsts = np.empty(offsets.size, np.int64)
+def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets]:
+    """Turn each run of two or more whitespace characters into one space."""
+    out, bounds = np.empty(points.size, np.int32), np.empty(offsets.size, np.int64)
+    _squeeze_spaces(points, offsets, classes, out, bounds)
+    return out[: bounds[-1]], bounds
+
+
+@kernel
+def _pad_words(
+    points: Ids, offsets: Offsets, classes: Ids, out: Ids, bounds: Offsets, firsts: Offsets
+) -> None:
     bounds[0] = firsts[0] = size = words = 0
     for row in range(offsets.size - 1):
         start, end = offsets[row], offsets[row + 1]
@@ -56,13 +55,20 @@ def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets
                 words += 1
                 bounds[words] = size
         firsts[row + 1] = words
-    return out[:size], bounds[: words + 1], firsts
 
 
-@allocating_kernel
-def word_grams(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
-    """List each word's n-grams, given `grams[n - 1, start]`. A shorter word is listed whole."""
-    out, offsets = np.empty(grams.size, np.int32), np.empty(bounds.size, np.int64)
+def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets, Offsets]:
+    """Put a space on both sides of each word. Return the points, words' offsets and rows' words."""
+    most_words = (points.size + offsets.size) // 2
+    out = np.empty(points.size + 2 * most_words, np.int32)
+    bounds, firsts = np.empty(most_words + 1, np.int64), np.empty(offsets.size, np.int64)
+    _pad_words(points, offsets, classes, out, bounds, firsts)
+    n_words = firsts[-1]
+    return out[: bounds[n_words]], bounds[: n_words + 1], firsts
+
+
+@kernel
+def _word_grams(grams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
     offsets[0] = size = 0
     for word in range(bounds.size - 1):
         length = bounds[word + 1] - bounds[word]
@@ -71,4 +77,10 @@ def word_grams(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets
                 out[size] = grams[n - 1, start]
                 size += 1
         offsets[word + 1] = size
-    return out[:size], offsets
+
+
+def word_grams(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
+    """List each word's n-grams, given `grams[n - 1, start]`. A shorter word is listed whole."""
+    out, offsets = np.empty(grams.size, np.int32), np.empty(bounds.size, np.int64)
+    _word_grams(grams, bounds, shortest, out, offsets)
+    return out[: offsets[-1]], offsets

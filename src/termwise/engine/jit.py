@@ -101,7 +101,11 @@ def kernel(function: Callable[..., Any]) -> Kernel:
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Kernel:
-    """Compile a kernel that may make and return arrays."""
+    """Compile a kernel that may make arrays.
+
+    It must not return one to Python. Numba runs Python code to wrap it, and a Ctrl-C that is handled
+    there comes out as a SystemError.
+    """
     return Kernel(function, _nrt=True)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
-from termwise.engine.jit import allocating_kernel, bits, inlined
+from termwise.engine.jit import bits, inlined, kernel
 
 
 @inlined
@@ -23,10 +23,8 @@ def _avalanche(state: np.uint32) -> np.uint32:
     return np.uint32(state ^ state >> np.uint32(16))
 
 
-@allocating_kernel
-def murmur(data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
-    """Hash each string."""
-    hashes = np.empty(starts.size, np.int32)
+@kernel
+def _murmur(data: Bytes, starts: Offsets, ends: Offsets, hashes: Ids) -> None:
     for item in range(starts.size):
         length = ends[item] - starts[item]
         tail, state = ends[item] - length % 4, np.uint32(0)
@@ -35,6 +33,12 @@ def murmur(data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
             state = np.uint32(_rotate(state, 13) * np.uint32(5) + np.uint32(0xE6546B64))
         rest = np.uint32(bits.load64(data, tail) & np.uint64((1 << 8 * (length % 4)) - 1))
         hashes[item] = _avalanche(np.uint32(state ^ _scramble(rest) ^ np.uint32(length)))
+
+
+def murmur(data: Bytes, starts: Offsets, ends: Offsets) -> Ids:
+    """Hash each string."""
+    hashes = np.empty(starts.size, np.int32)
+    _murmur(data, starts, ends, hashes)
     return hashes
 
 

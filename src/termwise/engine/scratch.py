@@ -8,6 +8,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,16 @@ from termwise.engine.memory import HAS_HUGE_PAGES, HUGE_PAGE, empty, huge_pages
 _REGION = 8 * HUGE_PAGE
 _WORTH_SHARING = 2**16
 
-_waiting: deque[Bytes] = deque(maxlen=3)
+
+class _Loan(weakref.ref[Bytes]):
+    """A weak reference to a region, which holds the pages under it."""
+
+    pages: Bytes
+
+
+_waiting: deque[_Loan] = deque(maxlen=3)
+_lent: dict[int, tuple[_Loan, weakref.ref[Bytes]]] = {}
+"""Keeps the weak references alive, as they must be for their callbacks to run."""
 
 
 class _Shared(threading.local):
@@ -44,11 +54,14 @@ def sharing_pages() -> Iterator[None]:
 def _region() -> Bytes:
     """Return memory that goes back to waiting when the last view of it is gone."""
     try:
-        pages = _waiting.pop()
+        pages = _waiting.pop().pages
     except IndexError:
         pages = huge_pages(_REGION)
     region = np.frombuffer(pages.data, np.uint8)  # Views keep this array alive, and not `pages`.
-    weakref.finalize(region, _waiting.append, pages)
+    # Both callbacks are C. In a Python one, such as `weakref.finalize`'s, a Ctrl-C would be lost.
+    loan = _Loan(region, _waiting.append)
+    loan.pages = pages
+    _lent[id(region)] = loan, weakref.ref(region, partial(_lent.pop, id(region)))
     return region
 
 

@@ -22,16 +22,20 @@ from termwise.engine.table import AHEAD, StringTable
 _BLANK = ord(" ")
 
 
-@allocating_kernel
-def _split_units(
-    data: Bytes, starts: Offsets, ends: Offsets, spaced: bool
-) -> tuple[Offsets, Offsets, Offsets]:
-    """Cut terms at every space, or into code points. Return starts, ends and row offsets."""
+@kernel
+def _most_units(data: Bytes, starts: Offsets, ends: Offsets, spaced: bool) -> int:
     room = starts.size
     for term in range(starts.size):
         for at in range(starts[term], ends[term]):
             room += data[at] == _BLANK or not spaced
-    out, offsets = np.empty((2, room), np.int64), np.empty(starts.size + 1, np.int64)
+    return room
+
+
+@kernel
+def _split_units(
+    data: Bytes, starts: Offsets, ends: Offsets, spaced: bool, out: Offsets, offsets: Offsets
+) -> None:
+    """Cut terms at every space, or into code points. Write a row of starts and a row of ends."""
     offsets[0] = size = 0
     for term in range(starts.size):
         at, end = starts[term], ends[term]
@@ -46,7 +50,6 @@ def _split_units(
             at += spaced
             size += 1
         offsets[term + 1] = size
-    return out[0, :size], out[1, :size], offsets
 
 
 @inlined
@@ -58,10 +61,12 @@ def _fetch_ahead(terms: Ids, item: int, pairs: Ids) -> None:
         bits.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 1])
 
 
-@allocating_kernel
-def _measure(terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int) -> Offsets:
-    """Return where each term ends when they are spelled in a row, one byte apart."""
-    out, at = np.empty(terms.size, np.int64), 0
+@kernel
+def _measure(
+    terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int, out: Offsets
+) -> None:
+    """Write where each term ends when they are spelled in a row, one byte apart."""
+    at = 0
     for item in range(terms.size):
         _fetch_ahead(terms, item, pairs)
         term = terms[item]
@@ -71,7 +76,6 @@ def _measure(terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int) -
             term = pairs[term, 0]
         out[item] = at + ends[pairs[term, 1]] - starts[pairs[term, 1]]
         at = out[item] + 1
-    return out
 
 
 @allocating_kernel
@@ -170,7 +174,10 @@ class TermTrie(Growing):
 
     def term_ids(self, terms: Strings, learn: bool = True) -> Ids:
         """Return the ids of whole terms."""
-        starts, ends, offsets = _split_units(*terms, self.spaced)
+        spans = np.empty((2, _most_units(*terms, self.spaced)), np.int64)
+        offsets = np.empty(terms.size + 1, np.int64)
+        _split_units(*terms, self.spaced, spans, offsets)
+        starts, ends = spans[:, : offsets[-1]]
         units = self.unit_ids(Strings(terms.data, starts, ends), learn)
         return self.pairs.chain(units, offsets, learn)
 
@@ -194,7 +201,8 @@ class TermTrie(Growing):
     def spell(self, terms: Ids) -> Strings:
         """Return terms as packed strings."""
         pairs, units, gap = self.pairs.halves, self.units.strings(), int(self.spaced)
-        ends = _measure(terms, pairs, units.starts, units.ends, gap)
+        ends = np.empty(len(terms), np.int64)
+        _measure(terms, pairs, units.starts, units.ends, gap, ends)
         data = np.zeros((ends[-1] + 1 if len(ends) else 0) + PADDING, np.uint8)
         _spell(terms, pairs, *units, gap, data)
         return Strings.ending_at(data, ends)

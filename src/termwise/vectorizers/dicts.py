@@ -200,7 +200,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
     @all_or_nothing
     def _set_names(self, names: list[Any]) -> None:
         self.feature_names_ = names
-        self.vocabulary_ = dict(zip(names, range(len(names)), strict=True))
+        self.vocabulary_ = {name: column for column, name in enumerate(names)}
 
     def _matrix(self, blocks: list[Block], column_of: Ids, n_columns: int) -> Matrix | Array:
         if not blocks:
