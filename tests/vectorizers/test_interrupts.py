@@ -25,7 +25,7 @@ from termwise import (
 from termwise.engine.jit import Kernel
 from termwise.engine.route import forced_route
 from termwise.engine.trie import TermTrie
-from tests.support import assert_same_matrix, random_words
+from tests.support import assert_same_matrix, random_words, topics
 
 pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -244,7 +244,7 @@ def test_no_python_runs_inside_a_kernel_call_where_ctrl_c_would_be_lost(analyzer
     def work():
         for kind in (TfidfVectorizer, HashingVectorizer):
             vectorizer = kind(analyzer=analyzer, ngram_range=(1, 2)).partial_fit(DOCUMENTS)
-            vectorizer.transform(DOCUMENTS)
+            vectorizer.transform([*DOCUMENTS, "我的快递还没到"])
             vectorizer.transform(DOCUMENTS[:1])
 
     def note(frame, event, _):
@@ -287,3 +287,21 @@ with forced_route("compiled"):
 def test_ctrl_c_while_numba_loads_is_delivered_and_leaves_it_working():
     done = subprocess.run([sys.executable, "-c", CTRL_C_WHILE_NUMBA_LOADS], capture_output=True)
     assert (done.stdout, done.stderr) == (b"fox red\n", b"")
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_classifier_is_as_before_or_as_after(method):
+    texts, labels = topics(40)
+    fitted = termwise.TextClassifier(learner="nb", alpha=0.1, n_features=64).fit(
+        *topics(30, seed=1)
+    )
+
+    def outcome(estimator):
+        return estimator.partial_fit(*topics(9, seed=2)).predict_proba(texts).tolist()
+
+    before = outcome(copy.deepcopy(fitted))
+    after = outcome(getattr(copy.deepcopy(fitted), method)(texts, labels))
+    for moment in moments(partial(getattr(copy.deepcopy(fitted), method), texts, labels)):
+        estimator = copy.deepcopy(fitted)
+        interrupted(partial(getattr(estimator, method), texts, labels), moment)
+        assert outcome(estimator) in (before, after)

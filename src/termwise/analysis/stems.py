@@ -13,7 +13,9 @@ def stemmer(language: str) -> Any:
         import Stemmer
 
         try:
-            stemmers[language] = Stemmer.Stemmer(language.lower())
+            stemmers[language] = Stemmer.Stemmer(
+                language.lower(), 0
+            )  # A cache would keep users' words.
         except (KeyError, UnicodeError):
             known = ", ".join(Stemmer.algorithms())
             raise ValueError(

@@ -14,8 +14,8 @@ from rich.text import Text
 from termwise.assess import Evaluation, TermRow, Trial
 from termwise.classify.explanation import Explanation
 from termwise.tables import visible
-from termwise.tables.errors import CONTROL, listing
-from termwise.tables.write_text import write_to_console
+from termwise.tables.errors import listing
+from termwise.tables.write_text import escaped_json, write_to_console
 
 _PIPE_WIDTH = 200
 _EXCERPT = 110
@@ -27,10 +27,7 @@ def line(text: str = "") -> None:
 
 def as_json(result: Any) -> None:
     """Print UTF-8 JSON, with an escape for each character that a terminal would obey."""
-    text = json.dumps(result, ensure_ascii=False, indent=2)
-    write_to_console(
-        CONTROL.sub(lambda hit: hit[0] if hit[0] == "\n" else json.dumps(hit[0])[1:-1], text) + "\n"
-    )
+    write_to_console(escaped_json(json.dumps(result, ensure_ascii=False, indent=2)) + "\n")
 
 
 def _cell(value: Any) -> Text:

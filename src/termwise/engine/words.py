@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.arrays import Bytes, Ids, Offsets
-from termwise.engine.jit import allocating_kernel, inlined, kernel
+from termwise.engine.jit import inlined, kernel
 from termwise.engine.points import (
     EMOJI_JOINER,
     FLAG_LETTER,
@@ -214,17 +214,16 @@ def cut_words(
     return StringRows(Strings(texts.data, starts, ends), offsets), for_dictionary
 
 
-@allocating_kernel
-def subdivide(
-    data: Bytes, starts: Offsets, ends: Offsets, chosen: Offsets, lengths: Offsets
-) -> tuple[Offsets, Offsets, Offsets]:
-    """Cut the chosen strings into pieces of the given lengths, in code points.
-
-    `lengths` has one entry more after each string's last piece. Return starts, ends, and the first
-    piece of every string.
-    """
-    room = starts.size + lengths.size
-    out, firsts = np.empty((2, room), np.int64), np.empty(starts.size + 1, np.int64)
+@kernel
+def _subdivide(
+    data: Bytes,
+    starts: Offsets,
+    ends: Offsets,
+    chosen: Offsets,
+    lengths: Offsets,
+    out: Offsets,
+    firsts: Offsets,
+) -> None:
     size = piece = 0
     for item in range(starts.size):
         firsts[item], at = size, starts[item]
@@ -239,4 +238,17 @@ def subdivide(
             size += 1
         piece += chosen[item]
     firsts[starts.size] = size
-    return out[0, :size], out[1, :size], firsts
+
+
+def subdivide(
+    data: Bytes, starts: Offsets, ends: Offsets, chosen: Offsets, lengths: Offsets
+) -> tuple[Offsets, Offsets, Offsets]:
+    """Cut the chosen strings into pieces of the given lengths, in code points.
+
+    `lengths` has one entry more after each string's last piece. Return starts, ends, and the first
+    piece of every string.
+    """
+    out = np.empty((2, starts.size + lengths.size), np.int64)
+    firsts = np.empty(starts.size + 1, np.int64)
+    _subdivide(data, starts, ends, chosen, lengths, out, firsts)
+    return out[0, : firsts[-1]], out[1, : firsts[-1]], firsts

@@ -4,29 +4,17 @@ The header lies within the first `HEADER_ROWS` rows, and has at most `MAX_COLUMN
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from termwise.column_names import normalize_name
 from termwise.tables.errors import InputError, listing
 from termwise.tables.source import Source
 
 HEADER_ROWS = 100
 MAX_COLUMNS = 16_384
-LONGEST_NAME = 1_000
 NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?")
-
-
-def fold(name: str) -> str:
-    """A column's name without the differences that people do not mean.
-
-    >>> fold(" Review_Text ") == fold("review text")
-    True
-    """
-    if len(name) > LONGEST_NAME:
-        return name
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 @dataclass(frozen=True)
@@ -42,8 +30,8 @@ class Wanted:
         if (self.name, self.option) == ("label", "--label"):
             spellings.append("labels")
         for spelling in spellings:
-            key = fold(spelling)
-            if found := [name for name in names if fold(name) == key]:
+            key = normalize_name(spelling)
+            if found := [name for name in names if normalize_name(name) == key]:
                 return sorted(found, key=lambda name: name != spelling)
         return []
 

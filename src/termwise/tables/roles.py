@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from termwise.column_names import LONGEST_NAME
 from termwise.tables.batches import Batch
 from termwise.tables.cells import TEXT, text_column, to_text, values_of
 from termwise.tables.errors import InputError, listing
@@ -81,4 +82,4 @@ def _tidy(label: str) -> str:
     label = label.strip()
     if label.startswith("'") and defused(label[1:]) == label:
         label = label[1:]
-    return unicodedata.normalize("NFC", label)
+    return unicodedata.normalize("NFC", label) if len(label) <= LONGEST_NAME else label

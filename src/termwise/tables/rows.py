@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from termwise.column_names import normalize_name
 from termwise.tables.batches import Batch
 from termwise.tables.cells import MIXED
 from termwise.tables.errors import InputError, listing
 from termwise.tables.formats import read_batches
-from termwise.tables.header import Wanted, fold, wanted_columns
+from termwise.tables.header import Wanted, wanted_columns
 from termwise.tables.roles import Labels, groups_of, has_text, labels_of, pick, texts_of
 from termwise.tables.schemas import common_schema, conform, with_columns
 from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name
@@ -159,7 +160,9 @@ def _forget_repeated_headers(labels: list[Any], texts: pa.Table, column: Wanted)
     """Files that were joined end to end hold their header again, which is no example."""
     spellings = column.name, column.name.title(), column.name.upper(), [column.name]
     for row, label in enumerate(labels):
-        if label in spellings and fold(texts[0][row].as_py()) == fold(texts.column_names[0]):
+        if label in spellings and normalize_name(texts[0][row].as_py()) == normalize_name(
+            texts.column_names[0]
+        ):
             labels[row] = label[:0]
 
 
@@ -189,8 +192,10 @@ class _Columns:
 
     def align(self, table: pa.Table) -> pa.Table:
         own = set(table.column_names)
-        free = {fold(name): name for name in self.names if name not in own}
-        names = [n if n in self.names else free.pop(fold(n), n) for n in table.column_names]
+        free = {normalize_name(name): name for name in self.names if name not in own}
+        names = [
+            n if n in self.names else free.pop(normalize_name(n), n) for n in table.column_names
+        ]
         self.names.update(dict.fromkeys(names))
         return with_columns(table.rename_columns(names), list(self.names))
 

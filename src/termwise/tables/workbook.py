@@ -11,11 +11,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from termwise.column_names import normalize_name
 from termwise.tables.batches import CELL_SIZE, Batch
 from termwise.tables.cells import column_of, to_text
 from termwise.tables.errors import InputError, listing
 from termwise.tables.grid import Record, grid_batches
-from termwise.tables.header import HEADER_ROWS, Wanted, find_header, fold, no_header
+from termwise.tables.header import HEADER_ROWS, Wanted, find_header, no_header
 from termwise.tables.schemas import LARGEST_EXACT_FLOAT
 
 
@@ -69,7 +70,7 @@ def _titles(name: str, book: CalamineWorkbook, sheet_name: str | None) -> list[s
     titles = [sheet.name for sheet in sheets]
     if sheet_name in titles:
         return [sheet_name]
-    if alike := [title for title in titles if fold(title) == fold(sheet_name)]:
+    if alike := [title for title in titles if normalize_name(title) == normalize_name(sheet_name)]:
         return alike
     raise InputError(
         f'{name} has no sheet "{sheet_name}". Its sheets are {listing(titles)}: '

@@ -11,10 +11,10 @@ import pyarrow as pa
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import explanations
 from termwise.classify.model import Model
+from termwise.column_names import normalize_name
 from termwise.engine.threads import thread_limit
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, open_writer, read_rows
-from termwise.tables.header import fold
 from termwise.tables.source import Location, as_paths
 from termwise.workflows.cluster import map_on_cluster
 from termwise.workflows.reading import log, naming, texts_for
@@ -77,11 +77,11 @@ def _columns(shared: tuple[TextClassifier, Extras], texts: Any) -> pa.Table:
 
 def with_new_columns(table: pa.Table, new: pa.Table) -> pa.Table:
     """Append columns. Those of an earlier prediction are kept, with `input_` before their names."""
-    present, names = set(map(fold, table.column_names)), []
-    clashes = present & set(map(fold, new.column_names))
+    present, names = set(map(normalize_name, table.column_names)), []
+    clashes = present & set(map(normalize_name, new.column_names))
     for name in table.column_names:
-        if fold(name) in clashes or ("predicted" in clashes and _OURS.fullmatch(name)):
-            while fold(name) in present:
+        if normalize_name(name) in clashes or ("predicted" in clashes and _OURS.fullmatch(name)):
+            while normalize_name(name) in present:
                 name = f"input_{name}"
         names.append(name)
     schema = pa.schema(

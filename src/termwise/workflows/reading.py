@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.texts import Texts
+from termwise.column_names import normalize_name
 from termwise.models.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, read_all, read_labelled, read_rows
 from termwise.tables.errors import listing
-from termwise.tables.header import fold
 from termwise.tables.rows import no_rows
 from termwise.tables.source import Location, as_paths, display_name
 
@@ -74,9 +74,9 @@ def source_for(model: TextClassifier, source: Source) -> Source:
 def texts_for(model: TextClassifier, rows: Rows) -> Texts:
     """Match columns by name if they are the model's, and otherwise by position."""
     names, texts = model._fitted().names or (), rows.texts
-    given = {fold(name): name for name in texts.column_names}
-    if sorted(map(fold, names)) == sorted(given) and len(given) == texts.num_columns:
-        texts = texts.select([given[fold(name)] for name in names])
+    given = {normalize_name(name): name for name in texts.column_names}
+    if sorted(map(normalize_name, names)) == sorted(given) and len(given) == texts.num_columns:
+        texts = texts.select([given[normalize_name(name)] for name in names])
     return model._fitted().read(Texts.of(texts))
 
 
