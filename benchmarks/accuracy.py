@@ -26,13 +26,13 @@ def is_chinese(texts):
     )
 
 
-def peers(texts, several=False):
+def peers(texts, multilabel=False):
     """Return scikit-learn's default pipeline, and the one with sublinear 1-2-grams."""
     words = {"tokenizer": rjieba.cut, "token_pattern": None} if is_chinese(texts) else {}
     return [
         make_pipeline(
             TfidfVectorizer(**words, **options),
-            OneVsRestClassifier(LinearSVC()) if several else LinearSVC(),
+            OneVsRestClassifier(LinearSVC()) if multilabel else LinearSVC(),
         )
         for options in ({}, {"ngram_range": (1, 2), "sublinear_tf": True})
     ]
@@ -99,19 +99,19 @@ def main():
         (texts, labels), (new, truth) = (
             corpora.read(options.corpora, name, s) for s in ("train", "test")
         )
-        several, ours = isinstance(labels[0], list), termwise.TextClassifier()
-        flags = MultiLabelBinarizer().fit(labels).transform if several else list
-        models = peers(texts, several) + [FastText()] * (options.fasttext and not several)
+        multilabel, ours = isinstance(labels[0], list), termwise.TextClassifier()
+        flags = MultiLabelBinarizer().fit(labels).transform if multilabel else list
+        models = peers(texts, multilabel) + [FastText()] * (options.fasttext and not multilabel)
         times = [
             seconds_to_fit(ours, texts, labels),
             *(seconds_to_fit(m, texts, flags(labels)) for m in models),
         ]
         predictions = [flags(ours.predict(new)), *(model.predict(new) for model in models)]
         scores = [
-            f"{100 * f1_score(flags(truth), own, average='micro' if several else 'macro'):.1f}"
+            f"{100 * f1_score(flags(truth), own, average='micro' if multilabel else 'macro'):.1f}"
             for own in predictions
         ]
-        error = "" if several else f"{calibration_error(ours, new, truth):.3f}"
+        error = "" if multilabel else f"{calibration_error(ours, new, truth):.3f}"
         gap = [""] * (len(others) - len(models))
         corpora.print_row(
             name, *scores, *gap, error, *(f"{own:.1f}" for own in times[:1] + times[2:]), *gap

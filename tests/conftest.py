@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, settings
 
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 
 settings.register_profile(
     "termwise",

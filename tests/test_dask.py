@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import termwise
 from termwise.cli.main import main
-from termwise.engine.threads import thread_count
+from termwise.engine.runtime.threads import thread_count
 from tests.support import assert_same_matrix, prose, topics
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -88,7 +88,7 @@ def test_the_svm_on_bags_is_within_a_point_of_the_local_one(client):
 
 @pytest.mark.parametrize("kept", [2**20, 400])
 def test_near_duplicates_in_other_partitions_share_a_fold(kept, monkeypatch):
-    monkeypatch.setattr("termwise.classify.duplicates.MOST_SKETCHES", kept)
+    monkeypatch.setattr("termwise.classify.duplicates.clusters.MOST_SKETCHES", kept)
     texts, labels = prose(600), np.random.default_rng(0).integers(0, 2, 600).tolist()
     rows = texts + [f"Re: {text}" for text in texts], labels * 2
     bags = (dask.bag.from_sequence(values, npartitions=4) for values in rows)
@@ -115,7 +115,7 @@ def test_losing_a_worker_changes_nothing(frame, tmp_path):
 
 def test_a_task_takes_one_thread_and_the_client_keeps_its_own(client):
     assert client.submit(thread_count, -1).result() == 1
-    assert thread_count(-1) == termwise.engine.threads._cores()
+    assert thread_count(-1) == termwise.engine.runtime.threads._cores()
 
 
 def test_the_commands_run_on_the_cluster(client, tmp_path, monkeypatch):

@@ -18,12 +18,12 @@ _HOMES = {
     "TextClassifier": "classify.classifier",
     "TfidfTransformer": "weighting.tfidf",
     "TfidfVectorizer": "vectorizers.tfidf",
-    "from_sklearn": "models.convert",
+    "from_sklearn": "persistence.convert",
     "grid_to_graph": "image",
     "img_to_graph": "image",
-    "load": "models.file",
-    "save": "models.file",
-    "to_sklearn": "models.convert",
+    "load": "persistence.file",
+    "save": "persistence.file",
+    "to_sklearn": "persistence.convert",
     "warmup": "warming",
 }
 

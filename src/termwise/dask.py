@@ -16,8 +16,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.examples import Examples, Survey
-from termwise.classify.shards import added
+from termwise.classify.learners.shards import added
+from termwise.classify.training.examples import CorpusSummary, Examples
 from termwise.vectorizers.hashing import HashingVectorizer
 
 try:
@@ -104,8 +104,8 @@ def _examples(pair: tuple[Any, Any]) -> Examples:
     return Examples.of(*pair)
 
 
-def _gather(pair: tuple[Any, Any], estimator: Any) -> Any:
-    return deepcopy(estimator)._gather(*pair)
+def _collect(pair: tuple[Any, Any], estimator: Any) -> Any:
+    return deepcopy(estimator).collect_statistics(*pair)
 
 
 def _transform_pair(pair: tuple[Any, Any], fitted: Any) -> tuple[Any, Any]:
@@ -123,10 +123,10 @@ def _fit(estimator: Any, pairs: _Partitions) -> None:
     elif isinstance(estimator, TextClassifier):
         estimator._validate_params()
         examples = pairs.map(_examples)
-        estimator._train(examples, examples.total(Survey.of).checked())
-    elif hasattr(estimator, "_fit_gathered"):
+        estimator._train(examples, examples.total(CorpusSummary.of).checked())
+    elif hasattr(estimator, "fit_statistics"):
         estimator._validate_params()
-        estimator._fit_gathered(pairs.total(_gather, estimator))
+        estimator.fit_statistics(pairs.total(_collect, estimator))
     else:
         raise TypeError(
             f"termwise.dask cannot fit a {type(estimator).__name__}: give a text vectorizer, a "

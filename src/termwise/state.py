@@ -1,7 +1,7 @@
 """An estimator's state: its parameters, what it hands over to be saved, and what it gets back.
 
-An estimator that can be saved has `_saved() -> State` and `_restore(state)`. A state comes from a
-file, so `_restore` trusts nothing in it.
+An estimator that can be saved has `get_state() -> State` and `set_state(state)`. A state comes from a
+file, so `set_state` trusts nothing in it.
 """
 
 from typing import Any

@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.classify.classifier import TextClassifier
-from termwise.engine.route import forced_route, stop_waiting
+from termwise.engine.runtime.backend import forced_route, stop_waiting
 from termwise.image import grid_to_graph, img_to_graph, reconstruct_from_patches_2d
 from termwise.text import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from termwise.vectorizers.dicts import DictVectorizer

@@ -13,7 +13,7 @@ from sklearn.feature_extraction import text as sklearn_text
 from termwise import CountVectorizer
 from termwise.analysis.preprocess import tidy
 from termwise.analysis.scripts import classes_of_text, count_cjk, needs_whole_document
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 from tests.support import SKLEARN_PATTERN, assert_same_matrix, corpora, ngram_ranges
 
 SYMBOLS = {"token_pattern": "auto+symbols"}

@@ -27,7 +27,7 @@ def model():
     return TextClassifier().fit(*TRAIN)
 
 
-def several(n, seed):
+def multilabel(n, seed):
     first, second = topics(n, seed=seed), topics(n, ["red", "blue"], seed + 9)
     rows = zip(*first, *second, strict=True)
     pairs = [(f"{a} {b}", [x, y]) if row % 4 else (a, [x]) for row, (a, x, b, y) in enumerate(rows)]
@@ -41,8 +41,8 @@ def test_every_learner_learns_one_label_or_several(learner):
     assert fitted.score(*TEST) == np.mean(fitted.predict(TEST[0]) == TEST[1]) > 0.9
     assert (fitted.classes_[probabilities.argmax(axis=1)] == fitted.predict(TEST[0])).all()
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
-    texts, labels = several(150, 1)
-    predicted = fitted.fit(*several(300, 0)).predict([*texts, ""])
+    texts, labels = multilabel(150, 1)
+    predicted = fitted.fit(*multilabel(300, 0)).predict([*texts, ""])
     flags = MultiLabelBinarizer().fit(labels).transform
     micro = f1_score(flags(labels), flags(predicted[:-1]), average="micro")
     assert fitted.score(texts, labels) == pytest.approx(micro)
@@ -217,7 +217,7 @@ def test_micro_f1_on_a_real_corpus_with_several_labels(corpus):
 
 @pytest.mark.parametrize("table", [np.array, np.ndarray.tolist, pd.DataFrame])
 def test_a_table_of_flags_goes_in_and_comes_out(table):
-    texts, labels = several(200, 0)
+    texts, labels = multilabel(200, 0)
     flags = MultiLabelBinarizer().fit_transform(labels)
     assert (TextClassifier().fit(texts, table(flags)).predict(texts) == flags).mean() > 0.98
 
@@ -225,7 +225,9 @@ def test_a_table_of_flags_goes_in_and_comes_out(table):
 def test_a_users_learner_sees_the_labels_themselves_and_is_explained():
     learner = LinearSVC(class_weight={"food": 2})
     assert TextClassifier(learner=learner).fit(*TRAIN).explain("food1").reasons(1) == ["food1"]
-    assert "red" in TextClassifier(learner=LinearSVC()).fit(*several(200, 0)).top_terms("red")[0][0]
+    assert (
+        "red" in TextClassifier(learner=LinearSVC()).fit(*multilabel(200, 0)).top_terms("red")[0][0]
+    )
 
 
 def test_explaining_against_the_prediction_explains_the_runner_up(model):

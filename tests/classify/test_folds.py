@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from termwise import TextClassifier
 from termwise.assess import evaluate
-from termwise.classify import duplicates
-from termwise.classify.duplicates import Clusters
-from termwise.classify.examples import Examples, SplitExamples, Survey
-from termwise.classify.sketches import sketch
-from termwise.engine.route import forced_route
+from termwise.classify.duplicates import clusters as duplicates
+from termwise.classify.duplicates.clusters import Clusters
+from termwise.classify.duplicates.sketches import sketch
+from termwise.classify.training.examples import CorpusSummary, Examples, SplitExamples
+from termwise.engine.runtime.backend import forced_route
 from tests.support import corpora, prose, topics
 
 CHANGES = ["{} #123", "Re: {}", "{}\u3000", "FWD: {} [4711]", "{} Thanks!"]
@@ -17,7 +17,7 @@ CHANGES = ["{} #123", "Re: {}", "{}\u3000", "FWD: {} [4711]", "{} Thanks!"]
 
 def folds(texts, groups=None, seed=0, labels=None):
     examples = Examples.of(texts, labels or [0] * len(texts), groups=groups)
-    survey = Survey.of(examples)
+    survey = CorpusSummary.of(examples)
     split = SplitExamples.of(examples, survey.task, Clusters.of(survey.sketches), seed)
     return (split.fold_keys * 5).astype(int)
 

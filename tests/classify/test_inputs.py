@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 import termwise
 from termwise import TextClassifier
 from termwise.assess import evaluate
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 from tests.support import prose, topics
 
 TRAIN, TEST = topics(300), topics(150, seed=1)

@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import LinearSVC
 
-from termwise.classify.bayes import ClassSums
-from termwise.classify.descent import INTERCEPT_SCALING, descend
-from termwise.classify.linear import Weighted
+from termwise.classify.learners.bayes import ClassSums
+from termwise.classify.learners.descent import INTERCEPT_SCALING, descend
+from termwise.classify.learners.linear import WeightedRows
 from termwise.weighting.labels import Labels
 from tests.support import topics
 
@@ -54,7 +54,7 @@ def test_descent_is_the_same_on_any_number_of_threads():
 def test_bayes_from_merged_sums_equals_sklearn(kind, theirs):
     labels, rows = Labels.of(LABELS), np.arange(400)
     first, second = (
-        ClassSums.of(Weighted(FEATURES[part], labels.take(part), np.ones(len(part))))
+        ClassSums.of(WeightedRows(FEATURES[part], labels.take(part), np.ones(len(part))))
         for part in np.split(rows, [7])
     )
     seen = FEATURES[:400].getnnz(axis=0) > 0

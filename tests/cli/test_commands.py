@@ -19,7 +19,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import termwise
 from termwise.cli.main import main
-from termwise.engine import jit
+from termwise.engine.jit import decorators as jit
 from tests.support import topics
 
 COMMAND = [sys.executable, "-m", "termwise"]

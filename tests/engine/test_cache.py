@@ -11,9 +11,9 @@ import pytest
 import termwise
 
 PROGRAM = """
-from termwise.engine import jit
-from termwise.engine.murmur import murmur
-from termwise.engine.strings import Strings
+from termwise.engine.jit import decorators as jit
+from termwise.engine.termdict.murmur import murmur
+from termwise.engine.buffers.strings import Strings
 jit.on_compile(lambda: print("compiling"))
 print(murmur(*Strings.of_words(["foo"]))[0])
 """
@@ -60,7 +60,7 @@ def test_four_cold_starts_at_once_then_damage_then_a_changed_callee(start, tmp_p
 
 def test_an_install_with_nowhere_to_write_works(start, tmp_path):
     # A file in each cache folder's place stops even root from writing there.
-    blocker = tmp_path / "termwise/engine/__pycache__"
+    blocker = tmp_path / "termwise/engine/termdict/__pycache__"
     blocker.touch()
     assert printed(start(HOME=str(blocker), XDG_CACHE_HOME=str(blocker)))[-1] == HASH_OF_FOO
     assert not list(tmp_path.rglob("*.nbc"))
@@ -79,7 +79,7 @@ def test_a_few_sentences_never_import_the_compiler(start):
 def test_bounds_checking_reaches_the_intrinsics(start):
     program = (
         "import numpy as np\n"
-        "from termwise.engine.murmur import murmur\n"
+        "from termwise.engine.termdict.murmur import murmur\n"
         "try: murmur(np.zeros(9, np.uint8), np.array([0]), np.array([8]))\n"
         "except IndexError: print('caught')"
     )

@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.utils import murmurhash3_32
 
-from termwise.engine.arrays import offsets_of
-from termwise.engine.matrix import index_dtype
-from termwise.engine.murmur import murmur
-from termwise.engine.ordering import string_order
-from termwise.engine.rows import Block, add_totals
-from termwise.engine.sorting import sorted_rows
-from termwise.engine.strings import Strings
-from termwise.engine.table import StringTable
-from termwise.engine.threads import thread_count, thread_map
+from termwise.engine.buffers.strings import Strings
+from termwise.engine.csr.count_rows import Block, add_totals
+from termwise.engine.csr.matrix import index_dtype
+from termwise.engine.csr.sort_rows import sorted_rows
+from termwise.engine.runtime.dtypes import offsets_of
+from termwise.engine.runtime.threads import thread_count, thread_map
+from termwise.engine.termdict.murmur import murmur
+from termwise.engine.termdict.sort_strings import string_order
+from termwise.engine.termdict.string_table import StringTable
 
 pytestmark = pytest.mark.kernels
 BYTE_STRINGS = st.lists(

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
-from termwise.engine import scratch
-from termwise.engine.memory import zeros
-from termwise.engine.scratch import copied, sharing_pages
+from termwise.engine.runtime import scratch
+from termwise.engine.runtime.memory import zeros
+from termwise.engine.runtime.scratch import copied, sharing_pages
 
 
 @pytest.mark.parametrize("rows", [0, 100, 2**16, 2**17 + 1])

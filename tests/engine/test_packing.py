@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from termwise.engine.arrays import row_offsets
-from termwise.engine.packing import lengths_of, pack_points, pack_texts
-from termwise.engine.samples import read_samples
-from termwise.engine.scratch import Buffer
-from termwise.engine.strings import Strings
+from termwise.engine.buffers.from_dicts import read_samples
+from termwise.engine.buffers.from_str import lengths_of, pack_points, pack_texts
+from termwise.engine.buffers.strings import Strings
+from termwise.engine.runtime.dtypes import row_offsets
+from termwise.engine.runtime.scratch import Buffer
 from tests.support import texts
 
 pytestmark = pytest.mark.kernels

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from termwise.engine.threads import Cancelled, raise_if_cancelled, thread_map
+from termwise.engine.runtime.threads import Cancelled, raise_if_cancelled, thread_map
 
 PATIENCE = 30
 """Seconds after which a wait counts as a hang. A passing test never waits that long."""

@@ -173,9 +173,9 @@ def test_dict_vectorizer_equals_sklearn(samples, unseen, sort, separator):
     ],
 )
 def test_many_batches_on_any_number_of_threads_equal_sklearn(chosen, monkeypatch):
-    monkeypatch.setattr("termwise.vectorizers.job.BATCH_SIZE", 3000)
-    monkeypatch.setattr("termwise.engine.memo._MOST_STRINGS", 300)
-    monkeypatch.setattr("termwise.vectorizers.counters._MOST_HASHED_TERMS", 500)
+    monkeypatch.setattr("termwise.vectorizers.counting.job.BATCH_SIZE", 3000)
+    monkeypatch.setattr("termwise.engine.termdict.token_cache._MOST_STRINGS", 300)
+    monkeypatch.setattr("termwise.vectorizers.counting.counters._MOST_HASHED_TERMS", 500)
     documents = random_words(np.random.default_rng(0), 400)
     hashed = {name: value for name, value in chosen.items() if name != "min_df"}
     for name, given_options in [("TfidfVectorizer", chosen), ("HashingVectorizer", hashed)]:

@@ -2,7 +2,7 @@ import pytest
 from sklearn.feature_extraction import text as sklearn_text
 
 import termwise
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 from tests.support import SKLEARN_PATTERN, assert_same_matrix
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from termwise.tables import streams
+from termwise.tables.readers import streams
 from tests.tables.reading import labelled, pairs, refusal, texts, unlabelled
 
 CLEAN = [("good film", "pos"), ("很差", "neg")]

@@ -14,7 +14,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from termwise.tables import InputError, write_workbook
+from termwise.tables import InputError
+from termwise.tables.writers import workbook as write_workbook
 from tests.tables.reading import convert, texts, write
 
 SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx"]

@@ -16,7 +16,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from termwise import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 from tests.support import assert_same_matrix, random_words
 
 DOCUMENTS = random_words(np.random.default_rng(1), 120)

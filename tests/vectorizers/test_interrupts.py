@@ -22,9 +22,9 @@ from termwise import (
     TfidfTransformer,
     TfidfVectorizer,
 )
-from termwise.engine.jit import Kernel
-from termwise.engine.route import forced_route
-from termwise.engine.trie import TermTrie
+from termwise.engine.jit.decorators import Kernel
+from termwise.engine.runtime.backend import forced_route
+from termwise.engine.termdict.ngram_trie import TermTrie
 from tests.support import assert_same_matrix, random_words, topics
 
 pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -265,7 +265,7 @@ def test_no_python_runs_inside_a_kernel_call_where_ctrl_c_would_be_lost(analyzer
 CTRL_C_WHILE_NUMBA_LOADS = """
 import signal, sys
 from termwise import CountVectorizer
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 waiting = ["numba.core.decorators"]

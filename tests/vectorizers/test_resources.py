@@ -10,9 +10,9 @@ import pytest
 
 import termwise
 from termwise import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from termwise.engine.route import forced_route
-from termwise.engine.scratch import Buffer
-from termwise.engine.trie import TermTrie
+from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.scratch import Buffer
+from termwise.engine.termdict.ngram_trie import TermTrie
 from tests.support import random_words
 
 
@@ -71,10 +71,10 @@ def test_hashing_follows_parameters_that_change_between_calls():
 
 @pytest.mark.parametrize("kind", [CountVectorizer, TfidfVectorizer, HashingVectorizer])
 def test_one_job_starts_no_thread(kind, monkeypatch, tmp_path):
-    for small in ("engine.pairs._STRIDE", "engine.memory._ROWS_A_TASK"):
+    for small in ("engine.termdict.pair_table._STRIDE", "engine.runtime.memory._ROWS_A_TASK"):
         monkeypatch.setattr(f"termwise.{small}", 64)
-    monkeypatch.setattr("termwise.vectorizers.job.BATCH_SIZE", 2**12)
-    monkeypatch.setattr("termwise.engine.threads._usable_cores", lambda: 4)
+    monkeypatch.setattr("termwise.vectorizers.counting.job.BATCH_SIZE", 2**12)
+    monkeypatch.setattr("termwise.engine.runtime.threads._usable_cores", lambda: 4)
     documents, started = random_words(np.random.default_rng(0), 200), []
     start = threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda own: (started.append(own), start(own)))

@@ -10,7 +10,7 @@ from hypothesis import given
 from sklearn.feature_extraction import text as sklearn_text
 
 from termwise import CountVectorizer, TfidfVectorizer
-from termwise.engine.route import forced_route
+from termwise.engine.runtime.backend import forced_route
 from tests.support import AWKWARD, assert_same_matrix, ngram_ranges, texts
 
 pytestmark = pytest.mark.kernels

@@ -11,9 +11,9 @@ import numpy as np
 
 from termwise.analysis.preprocess import HEBREW_LETTER, HEBREW_SIGNS, Preprocessor, compose, tidy
 from termwise.analysis.scripts import unicode_pattern
-from termwise.engine.packing import pack_points
-from termwise.engine.points import PointTable, decode
-from termwise.engine.strings import Strings
+from termwise.engine.buffers.codepoints import PointTable, decode
+from termwise.engine.buffers.from_str import pack_points
+from termwise.engine.buffers.strings import Strings
 
 _NEEDS_PYTHON = -1
 _QUOTES = np.array(list(map(ord, HEBREW_SIGNS)))
@@ -28,7 +28,7 @@ def _stands_alone(character: str) -> bool:
     )
 
 
-class Folder:
+class Normalizer:
     """Preprocesses strings and, if `for_words`, also tidies and composes them."""
 
     def __init__(self, preprocess: Preprocessor, for_words: bool) -> None:
@@ -67,4 +67,4 @@ class Folder:
         return result.replacing(rest, Strings.of_words(changed))
 
 
-folder_for = lru_cache(maxsize=None)(Folder)
+normalizer_for = lru_cache(maxsize=None)(Normalizer)

@@ -9,22 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.analysis.chinese import cut_han, simplify_runs
-from termwise.analysis.folding import folder_for
-from termwise.analysis.recipe import Recipe
+from termwise.analysis.folding import normalizer_for
+from termwise.analysis.recipe import AnalyzerConfig
 from termwise.analysis.scripts import classes_of_points, needs_whole_document
 from termwise.analysis.traditional import is_traditional
 from termwise.analysis.word_rule import WordRule
-from termwise.engine import chunks
-from termwise.engine.arrays import Flags, Ids, Offsets, offsets_of
-from termwise.engine.characters import pad_words, squeeze_spaces, word_grams
-from termwise.engine.memo import Memo
-from termwise.engine.packing import lengths_of, pack_rows
-from termwise.engine.points import EMOJI_JOINER, JOINER, MARK, PointTable, decode
-from termwise.engine.scratch import Buffer
-from termwise.engine.strings import PADDING, IdRows, StringRows, Strings
-from termwise.engine.trie import TermTrie
-from termwise.engine.wide import beyond_ascii, set_aside, with_ids, with_words
-from termwise.engine.words import cut_words, subdivide
+from termwise.engine.buffers.codepoints import EMOJI_JOINER, JOINER, MARK, PointTable, decode
+from termwise.engine.buffers.from_str import lengths_of, pack_rows
+from termwise.engine.buffers.strings import PADDING, IdRows, StringRows, Strings
+from termwise.engine.runtime.dtypes import Flags, Ids, Offsets, offsets_of
+from termwise.engine.runtime.scratch import Buffer
+from termwise.engine.termdict.ngram_trie import TermTrie
+from termwise.engine.termdict.token_cache import TokenCache
+from termwise.engine.tokenize import ascii_split as chunks
+from termwise.engine.tokenize.char_ngrams import pad_words, squeeze_spaces, word_grams
+from termwise.engine.tokenize.non_ascii import beyond_ascii, set_aside, with_ids, with_words
+from termwise.engine.tokenize.unicode_split import cut_words, subdivide
 
 _ASCII_PER_WIDE = 100
 _RUNS_AT_ONCE = 2**11
@@ -41,7 +41,7 @@ class Grams(NamedTuple):
 class Reader:
     """Reads batches into a trie's ids. If it does not learn, terms new to the trie are -1."""
 
-    def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
+    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
         self.recipe, self.trie, self.learn = recipe, trie, learn
         self._out = Buffer(np.int32)
 
@@ -58,9 +58,9 @@ class Reader:
 class _TokenReader(Reader):
     """Reads lists of tokens."""
 
-    def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
+    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
         super().__init__(recipe, trie, learn)
-        self._words = Memo()
+        self._words = TokenCache()
         self._met_spaces = False
 
     def read(self, batch: list[list[str]]) -> Grams:
@@ -95,11 +95,11 @@ def _which_are_traditional(points: Ids, bounds: Offsets) -> Flags:
 class _WordReader(_TokenReader):
     """Reads texts by the word rule."""
 
-    def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
+    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
         super().__init__(recipe, trie, learn)
-        self._chunks = Memo()
+        self._chunks = TokenCache()
         self._rule = recipe.rule or WordRule()
-        self._fold = folder_for(recipe.preprocess, self._rule.style.scripts)
+        self._fold = normalizer_for(recipe.preprocess, self._rule.style.scripts)
         mode = chunks.word_mode.function(self._rule.style.shortest, self._rule.style.symbols)
         self._split = chunks.Splitter(mode, recipe.preprocess.lowercase, needs_whole_document())
         self._refines = self._all_by_memo = bool(recipe.stop_words or recipe.stem_language)
@@ -159,7 +159,7 @@ class _WordReader(_TokenReader):
 class _CharacterReader(Reader):
     """Reads texts as n-grams of characters."""
 
-    def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
+    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
         super().__init__(recipe, trie, learn)
         self._characters = PointTable()
 
@@ -175,7 +175,9 @@ class _CharacterReader(Reader):
         wide = beyond_ascii(texts)
         if not (len(wide) and self.recipe.preprocess.changes_text):
             return texts
-        return texts.replacing(wide, folder_for(self.recipe.preprocess, False)(texts.take(wide)))
+        return texts.replacing(
+            wide, normalizer_for(self.recipe.preprocess, False)(texts.take(wide))
+        )
 
     def _unit_ids(self, points: Ids) -> Ids:
         return self._characters.values(
@@ -186,9 +188,9 @@ class _CharacterReader(Reader):
 class _PaddedWordReader(_CharacterReader):
     """Reads texts as n-grams of characters inside words, expanding each distinct word once."""
 
-    def __init__(self, recipe: Recipe, trie: TermTrie, learn: bool) -> None:
+    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
         super().__init__(recipe, trie, learn)
-        self._chunks = Memo()
+        self._chunks = TokenCache()
         self._split = chunks.Splitter(
             chunks.NON_SPACE, recipe.preprocess.lowercase, chunks.NEVER_WHOLE
         )
@@ -216,5 +218,5 @@ _READERS = {
 }
 
 
-def reader_for(recipe: Recipe, trie: TermTrie, learn: bool) -> Reader:
+def reader_for(recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> Reader:
     return _READERS[recipe.kind](recipe, trie, learn)

@@ -40,7 +40,7 @@ def padded_word_grams(text: str, shortest: int, longest: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class AnalyzerConfig:
     """How a text, or a list of tokens, becomes terms. It runs none of the user's code."""
 
     kind: str
@@ -84,7 +84,7 @@ class Recipe:
         return padded_word_grams(text, shortest, longest)
 
 
-FINISHED_TERMS = Recipe("tokens", (1, 1), Preprocessor())
+FINISHED_TERMS = AnalyzerConfig("tokens", (1, 1), Preprocessor())
 """Leaves a list of terms as it is."""
 
 
@@ -93,7 +93,7 @@ class Analyzer:
     """Turns a document into terms: first the steps, which may be the user's code, then a recipe."""
 
     steps: tuple[Callable[[Any], Any], ...]
-    recipe: Recipe | None
+    recipe: AnalyzerConfig | None
     tokenizer: Callable[[Any], Any] | None = None
     """The step that cuts the text, if one does."""
 

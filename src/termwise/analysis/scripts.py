@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from termwise.engine import points
-from termwise.engine.arrays import Flags, Ids
+from termwise.engine.buffers import codepoints as points
+from termwise.engine.runtime.dtypes import Flags, Ids
 
 COMMON_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 """The ideographs of the basic plane, as ranges for a pattern."""

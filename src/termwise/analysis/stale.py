@@ -11,11 +11,11 @@ from itertools import filterfalse
 from termwise.analysis.chinese import cut_han, dictionary_words
 from termwise.analysis.forms import WHOLE_VOWELS
 from termwise.analysis.preprocess import HEBREW_SIGNS, respell
-from termwise.analysis.recipe import Recipe
+from termwise.analysis.recipe import AnalyzerConfig
 from termwise.analysis.scripts import classes_of_text, unicode_pattern
 from termwise.analysis.traditional import is_traditional
 from termwise.analysis.word_rule import WordRule
-from termwise.engine import words
+from termwise.engine.tokenize import unicode_split as words
 
 _RESPELLED_IN_CONTEXT = {*HEBREW_SIGNS, *(parts[0] for parts in WHOLE_VOWELS)}
 _NOW_JOINED = r"""[
@@ -26,14 +26,14 @@ _SIGN_IN_WORD = re.compile("[wlm]i[wl]|ldl")
 _ONLY_HAN = re.compile("H[Hm ]*")
 
 
-def stale_terms(terms: Iterable[str], recipe: Recipe, tidied: bool = False) -> list[str]:
+def stale_terms(terms: Iterable[str], recipe: AnalyzerConfig, tidied: bool = False) -> list[str]:
     """Return the terms that are now spelled or cut otherwise, in their order.
 
     `tidied` says that a character analyzer read text that had been through `tidy`, as a classifier's
     does. Without that, only the terms of "auto" and "auto+symbols" can be stale.
 
     >>> from termwise.analysis.preprocess import Preprocessor
-    >>> stale_terms(["late", "ofﬁce", "還沒解決"], Recipe("word", (1, 1), Preprocessor(), WordRule()))
+    >>> stale_terms(["late", "ofﬁce", "還沒解決"], AnalyzerConfig("word", (1, 1), Preprocessor(), WordRule()))
     ['ofﬁce', '還沒解決']
     """
     rule = recipe.rule if recipe.rule and recipe.rule.style.scripts else None
@@ -59,9 +59,9 @@ def stale_terms(terms: Iterable[str], recipe: Recipe, tidied: bool = False) -> l
             # A word of one syllable was dropped, and may now stand between the words of a phrase.
             syllables = filterfalse(_is_hangul, _of_class("g", characters))
             stale.update(term for term in holding(syllables) if " " in term)
-        if rule.style.han in (words.JUDGE, words.DICTIONARY):
+        if rule.style.han in (words.AUTO, words.DICTIONARY):
             traditional = holding(filter(is_traditional, _of_class("H", characters)))
-            if traditional and rule.style.han == words.JUDGE and _is_japanese(text):
+            if traditional and rule.style.han == words.AUTO and _is_japanese(text):
                 traditional = [term for term in traditional if max(map(len, term.split())) > 2]
             stale.update(term for term in traditional if _is_cut_otherwise(term, rule))
     return list(filter(stale.__contains__, wide)) if stale else []

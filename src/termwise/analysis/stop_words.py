@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from termwise.analysis.preprocess import Preprocessor
 from termwise.analysis.traditional import with_traditional_spellings
 from termwise.analysis.word_rule import WordRule
-from termwise.engine import words
+from termwise.engine.tokenize import unicode_split as words
 
 _LANGUAGES = """afrikaans af, arabic ar, armenian hy, basque eu, bengali bn, breton br, bulgarian bg,
 catalan ca, chinese zh, croatian hr, czech cs, danish da, dutch nl, english en, esperanto eo,

@@ -14,7 +14,7 @@ from termwise.analysis.chinese import dictionary_words, fits_dictionary
 from termwise.analysis.preprocess import compose, tidy
 from termwise.analysis.scripts import classes_of_text
 from termwise.analysis.traditional import spellings_of
-from termwise.engine import words
+from termwise.engine.tokenize import unicode_split as words
 
 VERSION = 2
 """Saved with every model. Raise it with any change to the words that some text gives, and teach
@@ -23,7 +23,7 @@ VERSION = 2
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
 SEGMENTERS = {
-    "auto": words.JUDGE,
+    "auto": words.AUTO,
     "chinese": words.DICTIONARY,
     "bigrams": words.PAIRS,
     None: words.WHOLE,
@@ -44,7 +44,7 @@ def _runs(*scripts: str) -> re.Pattern[str]:
 _HAN_APART, _HAN_WITH_KANA = _runs("H", "K", "U"), _runs("HK", "U")
 _HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile("H +(?=H)"), re.compile(".[mjz]*")
 _TWO_LETTERS = re.compile("[wl][wl]")
-_DEFAULT_STYLE = words.Style(words.JUDGE, 2, symbols=False, scripts=True)
+_DEFAULT_STYLE = words.Style(words.AUTO, 2, symbols=False, scripts=True)
 _SIMPLE = {
     (1, False): re.compile(r"\w+"),
     (2, False): re.compile(r"\w\w+"),
@@ -116,7 +116,7 @@ class WordRule:
 
     def _cut(self, text: str) -> Iterator[str]:
         classes = classes_of_text(text)
-        han = _judge(classes) if self.style.han == words.JUDGE else self.style.han
+        han = _judge(classes) if self.style.han == words.AUTO else self.style.han
         if self.literal_words:
             classes = _mark_literals(text, classes, self.literal_words)
         pattern = _HAN_WITH_KANA if han in (words.PAIRS, words.WHOLE) else _HAN_APART

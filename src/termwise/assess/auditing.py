@@ -8,7 +8,7 @@ import numpy as np
 
 from termwise.assess.crossval import Folds
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.folds import N_FOLDS
+from termwise.classify.training.folds import N_FOLDS
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def audit(
     folds = Folds.of(X, y, groups, n_folds, model._seed())
     labels, (chosen, probabilities) = folds.examples.labels, folds.predict(model)
     truth = labels.flags()
-    if labels.several:
+    if labels.multilabel:
         confidences = (np.abs(truth - probabilities) * (chosen != truth)).max(axis=1)
         doubts = 2 * confidences - 1
     else:
@@ -53,7 +53,7 @@ def audit(
     suspects = []
     for row in rows[np.argsort(-doubts[rows], kind="stable")].tolist():
         suggested = labels.classes[chosen[row]].tolist()
-        suggestion = suggested if labels.several else suggested[0]
+        suggestion = suggested if labels.multilabel else suggested[0]
         suspects.append(Suspect(row, suggestion, float(confidences[row]), float(doubts[row])))
     twins = defaultdict(list)
     for row, fingerprint in enumerate(folds.examples.texts.fingerprints().tolist()):

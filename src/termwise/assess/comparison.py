@@ -11,10 +11,10 @@ from scipy import sparse
 from sklearn.base import clone
 
 from termwise.assess.crossval import Folds
-from termwise.classify.calibration import f1, macro_f1
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.folds import N_FOLDS
-from termwise.engine.arrays import Flags
+from termwise.classify.confidence.calibration import f1, macro_f1
+from termwise.classify.training.folds import N_FOLDS
+from termwise.engine.runtime.dtypes import Flags
 from termwise.progress import tracked
 from termwise.weighting.labels import Labels, joined_classes
 

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.base import clone
 
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.duplicates import Clusters
-from termwise.classify.examples import Examples, SplitExamples, Survey
-from termwise.classify.shards import InMemory
-from termwise.engine.arrays import Flags, Floats
+from termwise.classify.duplicates.clusters import Clusters
+from termwise.classify.learners.shards import InMemory
+from termwise.classify.training.examples import CorpusSummary, Examples, SplitExamples
+from termwise.engine.runtime.dtypes import Flags, Floats
 from termwise.progress import tracked
 
 
@@ -23,7 +23,7 @@ class Folds(NamedTuple):
         if n_folds < 2:
             raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
         examples = Examples.of(X, y, groups=groups)
-        survey = Survey.of(examples).checked()
+        survey = CorpusSummary.of(examples).checked()
         split = SplitExamples.of(examples, survey.task, Clusters.of(survey.sketches), seed + 1)
         fold = (split.fold_keys * n_folds).astype(int)
         if len(used := np.unique(fold)) < 2:
@@ -39,9 +39,9 @@ class Folds(NamedTuple):
         model._validate_params()
         for test in tracked(self.tests, "Cross-validating", len(self.tests)):
             training = self.examples.take(np.flatnonzero(~test))
-            fitted = clone(model)._train(InMemory(training), Survey.of(training))
+            fitted = clone(model)._train(InMemory(training), CorpusSummary.of(training))
             scores = fitted._scores(self.examples.texts.take(np.flatnonzero(test)))
-            calibration = fitted._fitted().calibration
+            calibration = fitted.model_.calibration
             chosen[test], probabilities[test] = (
                 calibration.decide(scores)[0],
                 calibration.probabilities(scores),

@@ -10,12 +10,12 @@ import numpy as np
 
 from termwise.assess.mistakes import Case, Confusion, Mistake, Mistakes
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.duplicates import Clusters, LabelledSketches, sketch_rows
-from termwise.classify.linear import Linear
+from termwise.classify.duplicates.clusters import Clusters, LabelledSketches, sketch_rows
+from termwise.classify.features.texts import Texts
+from termwise.classify.learners.linear import LinearScorer
 from termwise.classify.model import Prediction
-from termwise.classify.texts import Texts
-from termwise.engine.arrays import Flags
-from termwise.engine.threads import thread_limit
+from termwise.engine.runtime.dtypes import Flags
+from termwise.engine.runtime.threads import thread_limit
 from termwise.weighting.labels import Labels
 
 _PRECISIONS = (0.8, 0.9, 0.95, 0.99)
@@ -72,7 +72,7 @@ class Evaluator:
     """Adds up batches. It keeps counts, a few texts, and 40 bytes a row to find near-duplicates."""
 
     def __init__(self, classifier: TextClassifier) -> None:
-        self._classifier, self._model = classifier, classifier._fitted()
+        self._classifier, self._model = classifier, classifier.model_
         self._names = [str(label) for label in self._model.classes.tolist()]
         self._thresholds = np.array([classifier.threshold_for(target) for target in _PRECISIONS])
         self._hits, self._predicted, self._actual = Counter[str](), Counter[str](), Counter[str]()
@@ -151,7 +151,7 @@ class Evaluator:
         ]
 
     def _top_terms(self) -> dict[str, list[str]]:
-        if not isinstance(self._model.scorer, Linear):
+        if not isinstance(self._model.scorer, LinearScorer):
             return {}
         sample = self._sample if self._model.views[0].is_hashed else None
         return {

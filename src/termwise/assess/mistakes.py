@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.classify.explanation import explanations
-from termwise.classify.linear import Linear
+from termwise.classify.features.texts import Texts
+from termwise.classify.learners.linear import LinearScorer
 from termwise.classify.model import Model
-from termwise.classify.texts import Texts
 
 _EXAMPLES_A_PAIR = 30
 _MOST_PAIRS_WITH_EXAMPLES = 200
@@ -70,7 +70,7 @@ class Mistakes:
 
     def _pulls(self, case: Case) -> list[tuple[str, float]]:
         """Return each term's pull towards the wrong answer."""
-        if not isinstance(self._model.scorer, Linear):
+        if not isinstance(self._model.scorer, LinearScorer):
             return []
         texts = Texts(tuple([cell] for cell in case.cells), self._model.names)
         wrong, right = (self._numbers.get(label or "") for label in (case.predicted, case.actual))

@@ -10,16 +10,16 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from termwise.classify.examples import Examples, Survey
 from termwise.classify.explanation import Explanation, explanations, top_terms
-from termwise.classify.learning import BAYES, MARGINS
+from termwise.classify.features.settings import AutoSettings
+from termwise.classify.learners.shards import InMemory, Shards
 from termwise.classify.model import Model
-from termwise.classify.online import learn_more, restored_column, saved_column
-from termwise.classify.settings import Choices
-from termwise.classify.shards import InMemory, Shards
-from termwise.classify.training import Trained, train
-from termwise.engine.arrays import Array, Flags, Floats
-from termwise.engine.threads import thread_limit
+from termwise.classify.training.examples import CorpusSummary, Examples
+from termwise.classify.training.fit import Trained, train
+from termwise.classify.training.learning import BAYES, MARGINS
+from termwise.classify.training.online import learn_more, restored_column, saved_column
+from termwise.engine.runtime.dtypes import Array, Flags, Floats
+from termwise.engine.runtime.threads import thread_limit
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.hashing import N_FEATURES
 from termwise.weighting.labels import Labels, class_array, class_number, joined_classes
@@ -138,7 +138,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self._validate_params()
         with thread_limit(self.n_jobs):
             examples = Examples.of(X, y, sample_weight, groups)
-            return self._train(InMemory(examples), Survey.of(examples).checked())
+            return self._train(InMemory(examples), CorpusSummary.of(examples).checked())
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, *, sample_weight: Any = None, groups: Any = None
@@ -166,7 +166,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             if not examples.texts.n_rows:
                 return self
             if trained is None:
-                return self._train(InMemory(examples), Survey.of(examples), is_stream=True)
+                return self._train(InMemory(examples), CorpusSummary.of(examples), is_stream=True)
             self._trained = learn_more(trained, examples)
         return self
 
@@ -175,12 +175,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _train(self, examples: Shards, survey: Survey, is_stream: bool = False) -> Self:
+    def _train(self, examples: Shards, survey: CorpusSummary, is_stream: bool = False) -> Self:
         """A column without text is left out, unless later batches may bring it some."""
         n_features = self.n_features or (STREAM_FEATURES if is_stream else None)
         profile, task = survey.profile, survey.task
         all_choices = [
-            Choices(self, profile, column, len(task.classes), task.several, n_features, is_stream)
+            AutoSettings(
+                self, profile, column, len(task.classes), task.multilabel, n_features, is_stream
+            )
             for column in np.flatnonzero(profile.characters + is_stream).tolist()
         ]
         with thread_limit(self.n_jobs):
@@ -189,18 +191,18 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Any:
         """Return labels in the form that `fit` was given: an array, lists, or a table of 0 and 1."""
-        model = self._fitted()
+        model = self.model_
         chosen = model.calibration.decide(self._scores(X))[0]
-        return chosen.astype(int) if model.as_flags else model.labels(chosen)
+        return chosen.astype(int) if model.is_indicator else model.labels(chosen)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return calibrated probabilities, in the order of `classes_`."""
-        return self._fitted().calibration.probabilities(self._scores(X))
+        return self.model_.calibration.probabilities(self._scores(X))
 
     def decision_function(self, X: Any) -> Floats:
         """Return a score for each class; for two classes, the second's less the first's."""
         scores = self._scores(X).astype(np.float64)
-        is_binary = scores.shape[1] == 2 and not self._fitted().several
+        is_binary = scores.shape[1] == 2 and not self.model_.multilabel
         return scores[:, 1] - scores[:, 0] if is_binary else scores
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -221,7 +223,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         The held-out rows above it must show that precision even at the lower end of its 95%
         confidence interval. It is never under 0.5, and is infinity if no confidence was that reliable.
         """
-        return self._fitted().record.threshold_for(precision)
+        return self.model_.record.threshold_for(precision)
 
     def needs_review(self, X: Any, precision: float = 0.95) -> Flags:
         """Flag the rows that a person should see, so that this share of the others is right.
@@ -229,7 +231,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         A row is flagged if its confidence is under `threshold_for(precision)`, if no class scores
         higher than a wrong one might, or if the model knows too few of its words.
         """
-        model = self._fitted()
+        model = self.model_
         with thread_limit(self.n_jobs):
             return model.needs_review(model.predict(model.read(X)), precision)
 
@@ -238,7 +240,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
         By default it explains the best class against the best of the others.
         """
-        model = self._fitted()
+        model = self.model_
         if label is not None and label == against:
             raise ValueError(f"{label!r} cannot be explained against itself.")
         if hasattr(text, "items"):
@@ -257,37 +259,38 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
         Hashed features have no names: pass some `texts`, and their terms are ranked.
         """
-        model = self._fitted()
+        model = self.model_
         sample = None if texts is None else model.read(texts)
         with thread_limit(self.n_jobs):
             return top_terms(model, class_number(model.classes, label), max(n, 0), sample)
 
     @property
     def classes_(self) -> Array:
-        return self._fitted().classes
+        return self.model_.classes
 
     @property
     def feature_names_in_(self) -> Array:
-        if (names := self._fitted().names) is None:
+        if (names := self.model_.names) is None:
             raise AttributeError("There is no feature_names_in_: the texts had no column names.")
         return np.array(names, object)
 
     @property
     def held_out_(self) -> dict[str, Any]:
-        _, correct, macro, micro, _ = self._fitted().record
+        _, correct, macro, micro, _ = self.model_.record
         if not len(correct):
             return {"rows": 0, "accuracy": None, "macro_f1": None, "micro_f1": None}
         accuracy = float(correct.mean())
         return {"rows": len(correct), "accuracy": accuracy, "macro_f1": macro, "micro_f1": micro}
 
-    def _fitted(self) -> Model:
+    @property
+    def model_(self) -> Model:
         check_is_fitted(self)
         assert self._trained is not None
         return self._trained.model
 
     def _scores(self, X: Any) -> Floats:
         with thread_limit(self.n_jobs):
-            return self._fitted().scores(X)
+            return self.model_.scores(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._trained is not None
@@ -298,13 +301,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         return tags
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         if self._trained is None:
             return {"model": None, "columns": []}
         model, columns = self._trained
         return {"model": model.saved(), "columns": list(map(saved_column, columns))}
 
-    def _restore(self, state: State) -> None:
+    def set_state(self, state: State) -> None:
         if state["model"] is not None:
             model = Model.restored(state["model"])
             columns = tuple(restored_column(column, model) for column in state["columns"])

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from termwise.classify.features.texts import Texts
 from termwise.classify.model import Model
-from termwise.classify.texts import Texts
-from termwise.engine.arrays import Array, offsets_of
-from termwise.engine.matrix import Matrix
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.runtime.dtypes import Array, offsets_of
 
 _MOST_OWNERS = 16
 
@@ -114,7 +114,7 @@ def explanations(
             rivals[row]
             if rivals is not None
             else None
-            if model.several or not len(others)
+            if model.multilabel or not len(others)
             else others[0]
         )
         own = slice(features.indptr[row], features.indptr[row + 1])

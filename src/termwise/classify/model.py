@@ -4,17 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.classify.calibration import Calibration
-from termwise.classify.duplicates import TrainingTexts
-from termwise.classify.linear import Linear, Scorer, Weigher
-from termwise.classify.review import Record
-from termwise.classify.texts import Texts
-from termwise.classify.views import View
-from termwise.engine.arrays import Array, Flags, Floats
-from termwise.engine.matrix import Matrix
+from termwise.classify.confidence.calibration import Calibration
+from termwise.classify.confidence.review import HeldOutReport
+from termwise.classify.duplicates.clusters import TrainingTexts
+from termwise.classify.features.texts import Texts
+from termwise.classify.features.views import View
+from termwise.classify.learners.linear import FeatureWeighter, LinearScorer, Scorer
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.statistics import restored_classes
-from termwise.weighting.weights import Weighting
+from termwise.weighting.weights import FittedScheme
 
 
 class Prediction(NamedTuple):
@@ -30,18 +30,18 @@ class Prediction(NamedTuple):
 
 class Model(NamedTuple):
     classes: Array
-    as_flags: bool
+    is_indicator: bool
     names: tuple[str, ...] | None
     n_columns: int
     views: tuple[View, ...]
-    weigher: Weigher
+    weigher: FeatureWeighter
     scorer: Scorer
     calibration: Calibration
-    record: Record
+    record: HeldOutReport
     training_texts: TrainingTexts
 
     @property
-    def several(self) -> bool:
+    def multilabel(self) -> bool:
         return self.calibration.threshold is not None
 
     def read(self, X: Any) -> Texts:
@@ -78,12 +78,12 @@ class Model(NamedTuple):
 
     def labels(self, chosen: Flags) -> Any:
         """Turn decisions into an array of labels, or a list of lists of labels."""
-        if self.several:
+        if self.multilabel:
             return [self.classes[row].tolist() for row in chosen]
         return self.classes[chosen.argmax(axis=1)]
 
     def weights(self) -> Floats:
-        if not isinstance(self.scorer, Linear):
+        if not isinstance(self.scorer, LinearScorer):
             raise ValueError("This scikit-learn learner has no weight for each term.")
         return self.scorer.weights
 
@@ -92,7 +92,7 @@ class Model(NamedTuple):
         is_mirrored = weights.shape[1] == 2 and np.array_equal(weights[:, 0], -weights[:, 1])
         return {
             "classes": self.classes.tolist(),
-            "as_flags": self.as_flags,
+            "as_flags": self.is_indicator,
             "names": self.names,
             "n_columns": self.n_columns,
             "views": [view.saved() for view in self.views],
@@ -110,7 +110,7 @@ class Model(NamedTuple):
         views = tuple(View.restored(view, n_columns) for view in state["views"])
         require(views and (names is None or len(names) == n_columns), "the text columns")
         weightings = tuple(
-            Weighting.restored(weighting, view.width)
+            FittedScheme.restored(weighting, view.width)
             for weighting, view in zip(state["weightings"], views, strict=True)
         )
         height = sum(view.width for view in views) + 1
@@ -126,9 +126,9 @@ class Model(NamedTuple):
             names,
             n_columns,
             views,
-            Weigher(weightings, tuple(view.share for view in views)),
-            Linear(weights),
+            FeatureWeighter(weightings, tuple(view.share for view in views)),
+            LinearScorer(weights),
             Calibration.restored(state["calibration"]),
-            Record.restored(state["record"]),
+            HeldOutReport.restored(state["record"]),
             TrainingTexts.restored(state["training_texts"]),
         )

@@ -11,7 +11,7 @@ import termwise
 from termwise import workflows
 from termwise.cli import printing
 from termwise.tables import InputError, Source, check_output, open_writer, replacing
-from termwise.tables.writer import JSON_STREAM
+from termwise.tables.writers.formats import JSON_STREAM
 from termwise.workflows.analysing import for_review
 from termwise.workflows.reading import source_for
 from termwise.workflows.vectorizing import load_vectorizer, names_path

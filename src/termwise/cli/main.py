@@ -52,7 +52,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 def _run(arguments: Sequence[str] | None) -> None:
     options = build_parser().parse_args(arguments)
     from termwise.cli import commands
-    from termwise.engine import jit
+    from termwise.engine.jit import decorators as jit
     from termwise.progress import showing_progress
 
     logging.getLogger("termwise").handlers = [_Teller()]

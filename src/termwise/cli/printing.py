@@ -15,7 +15,7 @@ from termwise.assess import Evaluation, TermRow, Trial
 from termwise.classify.explanation import Explanation
 from termwise.tables import visible
 from termwise.tables.errors import listing
-from termwise.tables.write_text import escaped_json, write_to_console
+from termwise.tables.writers.text import escaped_json, write_to_console
 
 _PIPE_WIDTH = 200
 _EXCERPT = 110

@@ -13,9 +13,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from termwise.engine.arrays import Array, Flags
-from termwise.engine.matrix import index_dtype
-from termwise.engine.threads import thread_map
+from termwise.engine.csr.matrix import index_dtype
+from termwise.engine.runtime.dtypes import Array, Flags
+from termwise.engine.runtime.threads import thread_map
 
 Shape: TypeAlias = tuple[int, ...]
 

@@ -11,8 +11,8 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt, validate_parameter_constraints
 from sklearn.utils.validation import validate_data
 
-from termwise.engine.arrays import Array
-from termwise.engine.threads import thread_map
+from termwise.engine.runtime.dtypes import Array
+from termwise.engine.runtime.threads import thread_map
 from termwise.image.tiling import STRIDE_CONSTRAINT, Stride, Tiling, bands
 
 Seed: TypeAlias = int | np.random.RandomState | None

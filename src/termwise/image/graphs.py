@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 from sklearn.utils._param_validation import Interval, validate_parameter_constraints
 
-from termwise.engine.arrays import Array, Flags
-from termwise.engine.matrix import wants_sparse_arrays
+from termwise.engine.csr.matrix import wants_sparse_arrays
+from termwise.engine.runtime.dtypes import Array, Flags
 from termwise.image.edges import Entries, Shape, graph_entries
 
 _SIDE = [Interval(Integral, 1, None, closed="left")]

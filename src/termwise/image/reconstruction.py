@@ -9,10 +9,10 @@ from math import prod
 import numpy as np
 from sklearn.utils._param_validation import Hidden, validate_parameter_constraints
 
-from termwise.engine.arrays import Array, Floats
-from termwise.engine.jit import kernel
-from termwise.engine.route import use_kernels
-from termwise.engine.threads import thread_map
+from termwise.engine.jit.decorators import kernel
+from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.runtime.dtypes import Array, Floats
+from termwise.engine.runtime.threads import thread_map
 from termwise.image.tiling import STRIDE_CONSTRAINT, Stride, Tiling, bands
 
 _CONSTRAINTS = {

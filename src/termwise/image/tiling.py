@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 from numpy.lib.stride_tricks import as_strided
 from sklearn.utils._param_validation import Interval
 
-from termwise.engine.arrays import Array
+from termwise.engine.runtime.dtypes import Array
 
 Pair: TypeAlias = tuple[int, int]
 Stride: TypeAlias = int | Sequence[int]

@@ -1,10 +1,10 @@
 """How users' files are read, and results written. `docs/files.md` gives the rules."""
 
-from termwise.tables.atomic import check_output, replacing
 from termwise.tables.errors import InputError, visible
 from termwise.tables.rows import Rows, read_all, read_labelled, read_rows
 from termwise.tables.source import Source
-from termwise.tables.writer import Writer, open_writer
+from termwise.tables.writers.atomic import check_output, replacing
+from termwise.tables.writers.formats import Writer, open_writer
 
 __all__ = [
     "InputError",

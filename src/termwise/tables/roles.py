@@ -11,7 +11,7 @@ from termwise.tables.batches import Batch
 from termwise.tables.cells import TEXT, text_column, to_text, values_of
 from termwise.tables.errors import InputError, listing
 from termwise.tables.header import Wanted
-from termwise.tables.write_text import defused
+from termwise.tables.writers.text import defused
 
 Labels = list[str] | list[list[str]]
 

@@ -15,12 +15,12 @@ from termwise.column_names import normalize_name
 from termwise.tables.batches import Batch
 from termwise.tables.cells import MIXED
 from termwise.tables.errors import InputError, listing
-from termwise.tables.formats import read_batches
 from termwise.tables.header import Wanted, wanted_columns
+from termwise.tables.readers.formats import read_batches
+from termwise.tables.readers.streams import unreadable
 from termwise.tables.roles import Labels, groups_of, has_text, labels_of, pick, texts_of
 from termwise.tables.schemas import common_schema, conform, with_columns
 from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name
-from termwise.tables.streams import unreadable
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from termwise.analysis.recipe import (
     FINISHED_TERMS,
     SPACES,
     Analyzer,
-    Recipe,
+    AnalyzerConfig,
     as_plain_str,
     character_grams,
     padded_word_grams,
@@ -27,8 +27,8 @@ from termwise.analysis.stems import stemmer
 from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
 from termwise.analysis.word_rule import SEGMENTERS, SKLEARN_PATTERN, WordRule, rule_for
 from termwise.state import State
-from termwise.vectorizers.documents import Intake
-from termwise.vectorizers.job import Plan
+from termwise.vectorizers.counting.job import ExecutionPlan
+from termwise.vectorizers.inputs.documents import DocumentReader
 from termwise.vectorizers.overrides import is_override, refuse_private_overrides
 
 AUTO_PATTERN = SKLEARN_PATTERN + "(?#auto)"
@@ -196,20 +196,22 @@ class TextVectorizer(BaseEstimator):
         )
         if self.input == "tokens":
             steps += (_token_list,) if own else (_token_list, partial(_each_token, preprocess))
-            tokens = Recipe(
+            tokens = AnalyzerConfig(
                 "tokens", sizes, own or _AS_IT_IS, None, self.get_stop_words(), self.stem_language
             )
             return Analyzer(steps, tokens)
         text_steps = steps if own else (*steps, preprocess)
         if self.analyzer != "word":
-            return Analyzer(text_steps, Recipe(self.analyzer, sizes, own or _AS_IT_IS))
+            return Analyzer(text_steps, AnalyzerConfig(self.analyzer, sizes, own or _AS_IT_IS))
         tokenize, stop_words = self.build_tokenizer(), self.get_stop_words()
         if stop_words:
             self._check_stop_words(stop_words, preprocess, tokenize)
         refine = stop_words, self.stem_language
         if isinstance(tokenize, WordRule) and not tokenize.literal_words:
-            return Analyzer(text_steps, Recipe("word", sizes, own or _AS_IT_IS, tokenize, *refine))
-        tokens = Recipe("tokens", sizes, _AS_IT_IS, None, *refine)
+            return Analyzer(
+                text_steps, AnalyzerConfig("word", sizes, own or _AS_IT_IS, tokenize, *refine)
+            )
+        tokens = AnalyzerConfig("tokens", sizes, _AS_IT_IS, None, *refine)
         return Analyzer((*steps, preprocess, tokenize, list), tokens, tokenize)
 
     def _overrides(self, hook: str) -> bool:
@@ -235,7 +237,7 @@ class TextVectorizer(BaseEstimator):
 
     def _word_ngrams(self, tokens: Any, stop_words: Any = None) -> list[Any]:
         sizes = tuple(self.ngram_range)
-        return Recipe("tokens", sizes, _AS_IT_IS, None, stop_words, self.stem_language)(
+        return AnalyzerConfig("tokens", sizes, _AS_IT_IS, None, stop_words, self.stem_language)(
             list(tokens)
         )
 
@@ -279,7 +281,7 @@ class TextVectorizer(BaseEstimator):
             return None
         return settings
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> ExecutionPlan:
         """Inspect the analyzer, overrides and all, for the part that kernels can run."""
         refuse_private_overrides(self, _NO_COUNTERPART, "override a public method instead")
         analyzer = self.build_analyzer()
@@ -295,8 +297,8 @@ class TextVectorizer(BaseEstimator):
             len(steps) == 1 and getattr(steps[0], "__func__", None) is TextVectorizer.decode
         )
         keeps_text = only_decodes and steps[0].__self__.input == "content"  # type: ignore[attr-defined]
-        intake = Intake(analyzer.prepare, keeps_text, gives_lists, self.missing == "empty")
-        return Plan(intake, recipe, shortest > 0, any_objects, self.n_jobs, self.verbose)
+        intake = DocumentReader(analyzer.prepare, keeps_text, gives_lists, self.missing == "empty")
+        return ExecutionPlan(intake, recipe, shortest > 0, any_objects, self.n_jobs, self.verbose)
 
     def _check_ngram_range(self) -> None:
         shortest, longest = self.ngram_range
@@ -348,7 +350,7 @@ class TextVectorizer(BaseEstimator):
         tags.input_tags.two_d_array = False
         return tags
 
-    def _versioned_parts(self) -> list[str]:
+    def versioned_parts(self) -> list[str]:
         """Name what decides this estimator's terms, and might change in a later release."""
         by_rule = self.analyzer == "word" and self._pattern_or_rule in _PATTERN_OF_RULE
         uses = {
@@ -358,11 +360,11 @@ class TextVectorizer(BaseEstimator):
         }
         return [part for part, is_used in uses.items() if is_used]
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         named = isinstance(self.stop_words, str) and self.analyzer == "word"
         return {"stop_words": sorted(self.get_stop_words() or ()) if named else None}
 
-    def _restore(self, state: State) -> None:
+    def set_state(self, state: State) -> None:
         self._check_ngram_range()
         if state["stop_words"] is not None:
             self._saved_stop_words = self.stop_words, frozenset(map(str, state["stop_words"]))

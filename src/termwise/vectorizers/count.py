@@ -11,29 +11,29 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array, metadata_routing
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 
-from termwise.engine.arrays import Array, Counts, Ids
-from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.presence import canonical
-from termwise.engine.rollback import all_or_nothing
-from termwise.engine.rows import Block
-from termwise.engine.stacking import Output, stack
-from termwise.engine.tally import Tally
+from termwise.engine.csr.assemble import Output, stack
+from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.doc_freq import canonical
+from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.runtime.dtypes import Array, Counts, Ids
+from termwise.engine.runtime.rollback import all_or_nothing
+from termwise.engine.termdict.term_counts import TermCounts
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
-from termwise.vectorizers.containers import refuse_single_text
-from termwise.vectorizers.dead_terms import warn_of_dead_terms
-from termwise.vectorizers.fitted import Fitted, restored_tally, saved_tally
-from termwise.vectorizers.job import Job
+from termwise.vectorizers.counting.job import Job
+from termwise.vectorizers.counting.one_document import count_single
+from termwise.vectorizers.counting.passes import count_terms, learn_terms, why_no_terms
+from termwise.vectorizers.inputs.containers import refuse_single_text
 from termwise.vectorizers.overrides import (
     column_totals,
     is_override,
     limit_features,
     pruned_by_override,
 )
-from termwise.vectorizers.passes import count_terms, learn_terms, why_no_terms
-from termwise.vectorizers.pruning import EmptyVocabularyError, Pruning
-from termwise.vectorizers.single import count_single
-from termwise.vectorizers.vocabulary import Vocabulary, fixed_vocabulary
+from termwise.vectorizers.vocabulary.dead_terms import warn_of_dead_terms
+from termwise.vectorizers.vocabulary.fitted import Fitted, restored_tally, saved_tally
+from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError, Pruning
+from termwise.vectorizers.vocabulary.terms import Vocabulary, fixed_vocabulary
 
 _DOCUMENT_LIMIT = [
     Interval(RealNotInt, 0, 1, closed="both"),
@@ -42,7 +42,7 @@ _DOCUMENT_LIMIT = [
 _EMPTY = "empty vocabulary; perhaps the documents only contain stop words"
 
 
-def _refuse_no_terms(tally: Tally, job: Job | None) -> None:
+def _refuse_no_terms(tally: TermCounts, job: Job | None) -> None:
     if not tally.totals[:, 1].max(initial=0):
         raise EmptyVocabularyError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
 
@@ -122,7 +122,7 @@ class CountVectorizer(TextVectorizer):
         "vocabulary": [Mapping, HasMethods("__iter__"), None],
     }
     _fitted: Fitted | None = None
-    _tally: Tally | None = None
+    _tally: TermCounts | None = None
     """Every term that `partial_fit` has seen. `_fitted` is chosen from it when next needed.
     A fixed vocabulary has no such tally: its counts are all in `_fitted`."""
 
@@ -176,7 +176,7 @@ class CountVectorizer(TextVectorizer):
 
         Unless the vocabulary is fixed, a term's column can move from one call to the next.
         """
-        earlier, tally = self._counts_so_far(), self._gather(raw_documents)
+        earlier, tally = self._counts_so_far(), self.collect_statistics(raw_documents)
         if self.vocabulary is None:
             self._tally = tally if earlier is None else earlier.extended(tally, self.n_jobs)
             self._fitted = None
@@ -268,7 +268,7 @@ class CountVectorizer(TextVectorizer):
             self._fitted = Fitted(fixed_vocabulary(self.vocabulary))
             warn_of_dead_terms(self._fitted.vocabulary.terms, self.build_analyzer())
 
-    def _counts_so_far(self) -> Tally | None:
+    def _counts_so_far(self) -> TermCounts | None:
         """Prepare for `partial_fit`, and return the counts of earlier fits if there were any."""
         if self._tally is not None and self.vocabulary is None:
             return self._tally
@@ -280,7 +280,7 @@ class CountVectorizer(TextVectorizer):
             return self._state().as_tally(fixed=self.vocabulary is not None)
         return None
 
-    def _gather(self, documents: Any, y: Any = None) -> Tally:
+    def collect_statistics(self, documents: Any, y: Any = None) -> TermCounts:
         """Tally documents, changing nothing."""
         job = Job(self._plan(), documents)
         if self.vocabulary is not None:
@@ -293,7 +293,7 @@ class CountVectorizer(TextVectorizer):
         return learn_terms(job, keep_rows=False).tally
 
     @all_or_nothing
-    def _fit_gathered(self, tally: Tally) -> None:
+    def fit_statistics(self, tally: TermCounts) -> None:
         """Finish as `fit` would, from the merged tallies of all the documents."""
         self._check_parameters()
         self._use_fixed_vocabulary()
@@ -303,13 +303,13 @@ class CountVectorizer(TextVectorizer):
             self._adopt(tally, None)
             self._tally = None
 
-    def _set_fixed_counts(self, tally: Tally) -> None:
+    def _set_fixed_counts(self, tally: TermCounts) -> None:
         self._set_fitted(Fitted(self._vocabulary(), tally.totals, tally.n_documents, True))
         self._tally = None
 
-    def _tally_fixed(self, job: Job, keep_rows: bool) -> tuple[Tally, list[Block]]:
+    def _tally_fixed(self, job: Job, keep_rows: bool) -> tuple[TermCounts, list[Block]]:
         vocabulary = self._vocabulary()
-        tally, blocks = Tally(None, vocabulary.size), []
+        tally, blocks = TermCounts(None, vocabulary.size), []
         for block in count_terms(job, vocabulary):
             tally.add(block, job.compiled)
             blocks += [block] * keep_rows
@@ -331,7 +331,7 @@ class CountVectorizer(TextVectorizer):
             blocks = learned.in_columns(chosen, job) if keep_rows else []
         return job, blocks
 
-    def _adopt(self, tally: Tally, job: Job | None) -> Ids:
+    def _adopt(self, tally: TermCounts, job: Job | None) -> Ids:
         """Choose the vocabulary from a finished job's tally, or a growing one; return its ids."""
         _refuse_no_terms(tally, job)
         chosen = self._pruning().choose(tally)
@@ -389,18 +389,18 @@ class CountVectorizer(TextVectorizer):
     ) -> Matrix:
         return stack(blocks, vocabulary.size, output, job.compiled, self.n_jobs)
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         is_chosen = self._fitted is not None
         if is_chosen:
             self._vocabulary()
         return {
-            **super()._saved(),
+            **super().get_state(),
             "fitted": self._state().saved() if is_chosen else None,
             "tally": None if self._tally is None else saved_tally(self._tally, self.n_jobs),
         }
 
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
         if state["fitted"] is not None:
             self._fitted = Fitted.restored(state["fitted"])
         if state["tally"] is not None:

@@ -11,21 +11,21 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_array, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
-from termwise.engine.arrays import Array, Ids
-from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.memory import inverse
-from termwise.engine.ordering import string_order
-from termwise.engine.presence import canonical
-from termwise.engine.rollback import all_or_nothing
-from termwise.engine.rows import Block
-from termwise.engine.sorting import sorted_rows
-from termwise.engine.stacking import Output, stack, summable
-from termwise.engine.strings import Strings
-from termwise.engine.table import StringTable
-from termwise.engine.tally import TermDict
-from termwise.engine.threads import thread_map
+from termwise.engine.buffers.strings import Strings
+from termwise.engine.csr.assemble import Output, stack, summable
+from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.doc_freq import canonical
+from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.csr.sort_rows import sorted_rows
+from termwise.engine.runtime.dtypes import Array, Ids
+from termwise.engine.runtime.memory import inverse
+from termwise.engine.runtime.rollback import all_or_nothing
+from termwise.engine.runtime.threads import thread_map
+from termwise.engine.termdict.sort_strings import string_order
+from termwise.engine.termdict.string_table import StringTable
+from termwise.engine.termdict.term_counts import TermDict
 from termwise.state import State, require
-from termwise.vectorizers.items import mapping_batches, of_samples, repays_kernels
+from termwise.vectorizers.inputs.items import mapping_batches, of_samples, repays_kernels
 from termwise.vectorizers.overrides import refuse_private_overrides
 
 _NO_COUNTERPART = "_add_iterable_element", "_transform"
@@ -218,10 +218,10 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         return tags
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         return {"feature_names": getattr(self, "feature_names_", None)}
 
-    def _restore(self, state: State) -> None:
+    def set_state(self, state: State) -> None:
         if (names := state["feature_names"]) is not None:
             require(isinstance(names, list) and len(set(names)) == len(names), "the feature names")
             self._set_names(names)

@@ -9,19 +9,19 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import metadata_routing
 from sklearn.utils._param_validation import StrOptions
 
-from termwise.engine.arrays import Ids, row_offsets
-from termwise.engine.matrix import Matrix
-from termwise.engine.murmur import hash_columns, hash_signs, murmur
-from termwise.engine.packing import pack_texts
-from termwise.engine.rows import Block
-from termwise.engine.sorting import sorted_rows
-from termwise.engine.stacking import Output, stack, summable
-from termwise.engine.strings import Strings
-from termwise.engine.threads import thread_map
+from termwise.engine.buffers.from_str import pack_texts
+from termwise.engine.buffers.strings import Strings
+from termwise.engine.csr.assemble import Output, stack, summable
+from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.csr.sort_rows import sorted_rows
+from termwise.engine.runtime.dtypes import Ids, row_offsets
+from termwise.engine.runtime.threads import thread_map
+from termwise.engine.termdict.murmur import hash_columns, hash_signs, murmur
 from termwise.state import State
-from termwise.vectorizers.counters import encoded_names, plain_hashes
+from termwise.vectorizers.counting.counters import encoded_names, plain_hashes
 from termwise.vectorizers.hashing import N_FEATURES
-from termwise.vectorizers.items import (
+from termwise.vectorizers.inputs.items import (
     Features,
     mapping_batches,
     of_samples,
@@ -147,8 +147,8 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
         tags.input_tags.dict = self.input_type == "dict"
         return tags
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         return {}
 
-    def _restore(self, state: State) -> None:
+    def set_state(self, state: State) -> None:
         """There is no fitted state."""

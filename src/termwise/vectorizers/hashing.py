@@ -9,17 +9,17 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from termwise.engine.arrays import INT32_MAX
-from termwise.engine.matrix import Matrix
-from termwise.engine.murmur import hash_columns
-from termwise.engine.scaling import Scaling
-from termwise.engine.stacking import Output, stack
+from termwise.engine.csr.assemble import Output, stack
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.csr.normalize import Scaling
+from termwise.engine.runtime.dtypes import INT32_MAX
+from termwise.engine.termdict.murmur import hash_columns
 from termwise.state import keep_parameters
 from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
-from termwise.vectorizers.containers import refuse_single_text
-from termwise.vectorizers.counters import Hasher, term_hashes
-from termwise.vectorizers.job import Job
-from termwise.vectorizers.passes import learn_terms
+from termwise.vectorizers.counting.counters import Hasher, term_hashes
+from termwise.vectorizers.counting.job import Job
+from termwise.vectorizers.counting.passes import learn_terms
+from termwise.vectorizers.inputs.containers import refuse_single_text
 from termwise.weighting.tfidf import float_type
 
 N_FEATURES = [Interval(Integral, 1, INT32_MAX, closed="both")]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from termwise.engine.arrays import Counts
-from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.presence import canonical
-from termwise.engine.tally import Tally, TermDict
-from termwise.vectorizers.pruning import Pruning
+from termwise.engine.csr.doc_freq import canonical
+from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.runtime.dtypes import Counts
+from termwise.engine.termdict.term_counts import TermCounts, TermDict
+from termwise.vectorizers.vocabulary.pruning import Pruning
 
 
 def is_override(method: Any, built_in: Any) -> bool:
@@ -45,7 +45,7 @@ def limit_features(
 ) -> Matrix:
     """Keep the columns that `Pruning` chooses, and renumber `vocabulary` in place."""
     terms, n_documents = sorted(vocabulary, key=vocabulary.__getitem__), counts.shape[0]
-    tally = Tally.of_totals(TermDict(terms), column_totals(counts), n_documents)
+    tally = TermCounts.of_totals(TermDict(terms), column_totals(counts), n_documents)
     most = n_documents if high is None else math.floor(min(high, n_documents))
     kept = np.sort(Pruning(math.ceil(low or 0), most, limit, binary=False).choose(tally))
     vocabulary.clear()

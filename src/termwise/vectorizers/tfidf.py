@@ -9,17 +9,17 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import assert_all_finite
 
-from termwise.engine.arrays import Counts, Floats
-from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.presence import canonical
-from termwise.engine.rollback import all_or_nothing
-from termwise.engine.scaling import Scaling, scaled
-from termwise.engine.stacking import Output
+from termwise.engine.csr.assemble import Output
+from termwise.engine.csr.doc_freq import canonical
+from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.csr.normalize import Scaling, scaled
+from termwise.engine.runtime.dtypes import Counts, Floats
+from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.state import State, keep_parameters, require, saved_array
 from termwise.vectorizers.base import AUTO_PATTERN
 from termwise.vectorizers.count import CountVectorizer
-from termwise.vectorizers.fitted import Fitted
 from termwise.vectorizers.overrides import column_totals, refuse_private_overrides
+from termwise.vectorizers.vocabulary.fitted import Fitted
 from termwise.weighting.tfidf import (
     TFIDF_CONSTRAINTS,
     as_weights,
@@ -168,13 +168,13 @@ class TfidfVectorizer(CountVectorizer):
         counts = canonical(configured_csr(counts))
         return scaled(counts, self._fitted_scaling(), n_jobs=self.n_jobs)
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         is_stale = self._fitted is None and self._tally is not None
         scaling = None if self._scaling is None or is_stale else _saved_scaling(self._scaling)
-        return {**super()._saved(), "scaling": scaling}
+        return {**super().get_state(), "scaling": scaling}
 
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
         if (saved := state["scaling"]) is not None:
             require(saved["norm"] in ("l1", "l2", None), "the norm")
             has_idf = saved["weights"] is not None

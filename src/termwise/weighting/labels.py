@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from termwise import limits
-from termwise.engine.arrays import Array, Ids, offsets_of
-from termwise.engine.matrix import Matrix
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.runtime.dtypes import Array, Ids, offsets_of
 from termwise.missing import is_missing
 
 _SEVERAL = list | tuple | set | frozenset | np.ndarray
@@ -86,9 +86,9 @@ class Labels(NamedTuple):
     classes: Array
     membership: Matrix
     """Rows by classes, with a 1 for each label."""
-    several: bool
+    multilabel: bool
     """Whether the rows came with lists of labels."""
-    as_flags: bool = False
+    is_indicator: bool = False
     """Whether they came as a table of 0 and 1, whose columns are the classes."""
 
     @classmethod
@@ -98,9 +98,9 @@ class Labels(NamedTuple):
         rows = _as_list(y) if flags is None else [row.nonzero()[0] for row in flags]
         if n_rows not in (None, len(rows)):
             raise ValueError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
-        several = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))
+        multilabel = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))
         lengths, flat = np.ones(len(rows), np.int64), rows
-        if several:
+        if multilabel:
             rows = [set(row) if isinstance(row, _SEVERAL) else [row] for row in rows]
             lengths[:], flat = list(map(len, rows)), list(chain.from_iterable(rows))
         offsets, distinct = offsets_of(lengths), set(flat)
@@ -115,7 +115,7 @@ class Labels(NamedTuple):
         membership = sparse.csr_array((ones, columns, offsets), (len(rows), len(classes)))
         if flags is not None:
             classes = _column_classes(y, len(classes))
-        return cls(classes, membership.sorted_indices(), several, flags is not None)
+        return cls(classes, membership.sorted_indices(), multilabel, flags is not None)
 
     def among(self, classes: Array) -> "Labels":
         """Number the same labels by an array of classes that includes them."""
@@ -126,14 +126,14 @@ class Labels(NamedTuple):
 
     def matched_to(self, classes: Array) -> "Labels":
         """Read a table of 0 and 1 by position, if either it or these classes have no names."""
-        is_as_wide = self.as_flags and len(classes) == len(self.classes)
+        is_as_wide = self.is_indicator and len(classes) == len(self.classes)
         if is_as_wide and (classes.dtype != object or self.classes.dtype != object):
             return self._replace(classes=classes)
         return self
 
     def without_unused_classes(self) -> "Labels":
         """Drop the classes that no row has, unless they are a table's columns."""
-        used = np.flatnonzero((self.membership.sum(axis=0) > 0) | self.as_flags)
+        used = np.flatnonzero((self.membership.sum(axis=0) > 0) | self.is_indicator)
         return self._replace(classes=self.classes[used], membership=self.membership[:, used])
 
     def take(self, rows: Array) -> "Labels":
@@ -144,7 +144,7 @@ class Labels(NamedTuple):
         return self.membership.astype(bool).toarray()
 
 
-def check_classes(classes: Array, n_rows: int, several: bool) -> None:
+def check_classes(classes: Array, n_rows: int, multilabel: bool) -> None:
     """Refuse labels that nothing can be learned from."""
     if not n_rows:
         raise ValueError("There are no documents to learn from.")
@@ -152,7 +152,7 @@ def check_classes(classes: Array, n_rows: int, several: bool) -> None:
         found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no class"
         raise ValueError(f"The labels have {found}: at least two classes are needed.")
     share = len(classes) / n_rows
-    if not several and (
+    if not multilabel and (
         (len(classes) >= 20 and share > 0.9) or (len(classes) > 200 and share > 0.5)
     ):
         raise ValueError(

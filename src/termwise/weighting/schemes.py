@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri, xlogy
 
-from termwise.engine.arrays import Floats
+from termwise.engine.runtime.dtypes import Floats
 from termwise.weighting.statistics import TermStats
 from termwise.weighting.tfidf import inverse_document_frequency
 
@@ -166,8 +166,10 @@ def entropy(
     """How far a term's rates in the classes are from even (after Wang et al. 2015)."""
     rates = (stats.doc_freq + smoothing / stats.n_classes) * _ratio(1, stats.class_docs)
     total = rates.sum(axis=0)
-    disorder = _ratio(xlogy(total, total) - (rates * np.log(rates + 1e-300)).sum(axis=0), total)
-    evenness = disorder / np.log(max(stats.n_classes, 2))
+    class_entropy = _ratio(
+        xlogy(total, total) - (rates * np.log(rates + 1e-300)).sum(axis=0), total
+    )
+    evenness = class_entropy / np.log(max(stats.n_classes, 2))
     return (bias + np.maximum(1 - evenness, 0)) * smooth_idf(stats) ** idf_power
 
 

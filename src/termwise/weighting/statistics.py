@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from termwise import limits
-from termwise.engine.arrays import Array, Floats, offsets_of
-from termwise.engine.class_sums import sums_by_class
-from termwise.engine.matrix import Matrix
+from termwise.engine.csr.class_sums import sums_by_class
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.runtime.dtypes import Array, Floats, offsets_of
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.labels import Labels, class_array, class_numbers, joined_classes
 
@@ -57,7 +57,7 @@ class TermStats:
         sums = sums_by_class(counts, by_class)
         df = (
             np.bincount(counts.indices, minlength=counts.shape[1]) * 1.0
-            if labels.several
+            if labels.multilabel
             else sums[0].sum(axis=0)
         )
         totals = np.column_stack(

@@ -9,12 +9,12 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from termwise.engine.arrays import Array, Counts, Floats
-from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.memory import zeros
-from termwise.engine.presence import with_presence, without_repeats
-from termwise.engine.rollback import all_or_nothing
-from termwise.engine.scaling import Scaling, scaled
+from termwise.engine.csr.doc_freq import with_presence, without_repeats
+from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.csr.normalize import Scaling, scaled
+from termwise.engine.runtime.dtypes import Array, Counts, Floats
+from termwise.engine.runtime.memory import zeros
+from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.state import State, saved_array, saved_count
 
 TFIDF_CONSTRAINTS: dict[str, Any] = {
@@ -152,14 +152,14 @@ class TfidfTransformer(  # type: ignore[call-arg]
                 documents + self.document_counts_,
                 n_documents + self.n_documents_,
             )
-        self._fit_gathered((documents, n_documents), counts.dtype)
+        self.fit_statistics((documents, n_documents), counts.dtype)
         return counts
 
-    def _gather(self, X: Any, y: Any = None) -> tuple[Counts, int]:
+    def collect_statistics(self, X: Any, y: Any = None) -> tuple[Counts, int]:
         return with_presence(checked_counts(self, X, True, ensure_min_samples=0))[1], X.shape[0]
 
     @all_or_nothing
-    def _fit_gathered(self, gathered: tuple[Counts, int], dtype: Any = np.float64) -> None:
+    def fit_statistics(self, gathered: tuple[Counts, int], dtype: Any = np.float64) -> None:
         self.document_counts_, self.n_documents_ = gathered
         self.n_features_in_ = len(self.document_counts_)
         self.__dict__.pop("idf_", None)
@@ -179,7 +179,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         return {
             **saved_columns(self),
             "idf": as_weights(self.idf_) if hasattr(self, "idf_") else None,
@@ -187,7 +187,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
             "n_documents": getattr(self, "n_documents_", None),
         }
 
-    def _restore(self, state: State) -> None:
+    def set_state(self, state: State) -> None:
         restore_columns(self, state)
         size = state["n_features_in"]
         if state["idf"] is not None:

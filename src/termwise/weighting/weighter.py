@@ -7,16 +7,16 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from termwise.engine.arrays import Array, Floats
-from termwise.engine.matrix import Matrix, configured_csr
-from termwise.engine.presence import without_repeats
-from termwise.engine.rollback import all_or_nothing
+from termwise.engine.csr.doc_freq import without_repeats
+from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.runtime.dtypes import Array, Floats
+from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.state import State
 from termwise.weighting.labels import Labels, check_classes, class_number
 from termwise.weighting.schemes import SCHEMES
 from termwise.weighting.statistics import TermStats
 from termwise.weighting.tfidf import checked_counts, restore_columns, saved_columns
-from termwise.weighting.weights import Method, Weighting
+from termwise.weighting.weights import FittedScheme, SchemeConfig
 
 SCHEME_CONSTRAINTS: dict[str, Any] = {
     "scheme": [StrOptions(set(SCHEMES)), callable],
@@ -83,14 +83,14 @@ class TermWeighter(  # type: ignore[call-arg]
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Gather the statistics. `y` has a label, or a list of labels, for each row."""
-        self._fit_gathered(self._gather(X, y))
+        self.fit_statistics(self.collect_statistics(X, y))
         return self
 
     @all_or_nothing
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add rows, which may bring new classes. The result equals one `fit` on all rows."""
         is_first = not hasattr(self, "stats_")
-        stats = self._gather(X, y, reset=is_first)
+        stats = self.collect_statistics(X, y, reset=is_first)
         self._adopt(stats if is_first else self.stats_ + stats)
         return self
 
@@ -123,10 +123,10 @@ class TermWeighter(  # type: ignore[call-arg]
             )
         return table
 
-    def _method(self) -> Method:
-        return Method(self.scheme, self.scheme_options, self.sublinear_tf, self.norm)
+    def _method(self) -> SchemeConfig:
+        return SchemeConfig(self.scheme, self.scheme_options, self.sublinear_tf, self.norm)
 
-    def _gather(self, X: Any, y: Any, reset: bool = True) -> TermStats:
+    def collect_statistics(self, X: Any, y: Any, reset: bool = True) -> TermStats:
         self._validate_params()
         counts = without_repeats(checked_counts(self, X, reset, ensure_min_samples=0))
         if y is None and not self._method().definition.uses_labels:
@@ -134,7 +134,7 @@ class TermWeighter(  # type: ignore[call-arg]
         return TermStats.of(counts, Labels.of(y, counts.shape[0]))
 
     @all_or_nothing
-    def _fit_gathered(self, stats: TermStats) -> None:
+    def fit_statistics(self, stats: TermStats) -> None:
         if self._method().definition.uses_labels:
             check_classes(stats.classes, stats.n_docs, stats.class_docs.sum() != stats.n_docs)
         self.n_features_in_ = len(stats.df)
@@ -143,16 +143,16 @@ class TermWeighter(  # type: ignore[call-arg]
 
     def _adopt(self, stats: TermStats) -> None:
         self.stats_: TermStats = stats
-        self._weighting: Weighting | None = None
+        self._weighting: FittedScheme | None = None
 
-    def _current(self) -> Weighting:
+    def _current(self) -> FittedScheme:
         """Evaluate the scheme once it is needed, not after every batch."""
         check_is_fitted(self)
         if self._weighting is None:
             self._weighting = self._method().fitted(self.stats_)
         return self._weighting
 
-    def _apply(self, weighting: Weighting, X: Any) -> Matrix:
+    def _apply(self, weighting: FittedScheme, X: Any) -> Matrix:
         counts = without_repeats(checked_counts(self, X, reset=False, ensure_min_samples=0))
         return configured_csr(weighting.apply(counts))
 
@@ -165,7 +165,7 @@ class TermWeighter(  # type: ignore[call-arg]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _saved(self) -> State:
+    def get_state(self) -> State:
         if not hasattr(self, "stats_"):
             return {"stats": None}
         return {
@@ -174,8 +174,8 @@ class TermWeighter(  # type: ignore[call-arg]
             **saved_columns(self),
         }
 
-    def _restore(self, state: State) -> None:
+    def set_state(self, state: State) -> None:
         if state["stats"] is not None:
             restore_columns(self, state)
             self.stats_ = TermStats.restored(state["stats"])
-            self._weighting = Weighting.restored(state["weighting"], len(self.stats_.df))
+            self._weighting = FittedScheme.restored(state["weighting"], len(self.stats_.df))

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.engine.arrays import Floats
-from termwise.engine.matrix import Matrix
-from termwise.engine.scaling import Scaling, scaled
-from termwise.engine.threads import thread_map
+from termwise.engine.csr.matrix import Matrix
+from termwise.engine.csr.normalize import Scaling, scaled
+from termwise.engine.runtime.dtypes import Floats
+from termwise.engine.runtime.threads import thread_map
 from termwise.state import State, require, saved_array
 from termwise.weighting.schemes import SCHEMES, Scheme, classic_idf
 from termwise.weighting.statistics import TermStats, check_table_size
@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 2**16
 _BM25_K1, _BM25_B = 1.2, 0.75
 
 
-class Method(NamedTuple):
+class SchemeConfig(NamedTuple):
     """A scheme with its settings."""
 
     scheme: str | Callable[..., Any]
@@ -39,7 +39,7 @@ class Method(NamedTuple):
         }
 
     @classmethod
-    def restored(cls, state: State) -> "Method":
+    def restored(cls, state: State) -> "SchemeConfig":
         return cls(state["scheme"], state["options"], bool(state["sublinear"]), state["norm"])
 
     def _evaluate(self, stats: TermStats) -> Floats:
@@ -90,13 +90,13 @@ class Method(NamedTuple):
 
     def fitted(
         self, stats: TermStats, row: int | None = None, n_jobs: int | None = -1
-    ) -> "Weighting":
+    ) -> "FittedScheme":
         """Weigh for one class or, with none given, by each term's largest weight over the classes."""
         base = self.definition.base
         weights = self.weights(
             stats, lambda table: table.max(axis=0) if row is None else table[row], n_jobs
         )
-        return Weighting(
+        return FittedScheme(
             weights,
             classic_idf(stats) if base == "classic" else None,
             stats.n_tokens / max(stats.n_docs, 1) or 1.0 if base == "bm25" else None,
@@ -105,7 +105,7 @@ class Method(NamedTuple):
         )
 
 
-class Weighting(NamedTuple):
+class FittedScheme(NamedTuple):
     """All that is needed to weigh rows. It holds nothing about any document's label."""
 
     term_weights: Floats
@@ -118,20 +118,20 @@ class Weighting(NamedTuple):
 
     def apply(self, counts: Matrix, n_jobs: int | None = -1) -> Matrix:
         """Weigh a CSR matrix without repeated entries or stored zeros, leaving it as it is."""
-        damp, copy, signs = self.sublinear, True, None
-        if (damp or self.mean_length) and counts.data.min(initial=0) < 0:
+        sublinear, copy, signs = self.sublinear, True, None
+        if (sublinear or self.mean_length) and counts.data.min(initial=0) < 0:
             signs, counts = np.sign(counts.data), counts.copy()
             counts.data *= signs
         if self.classic_idf is not None:
-            counts = scaled(counts, Scaling(self.classic_idf, damp, "l2"), True, n_jobs)
-            damp = copy = False
+            counts = scaled(counts, Scaling(self.classic_idf, sublinear, "l2"), True, n_jobs)
+            sublinear = copy = False
         elif self.mean_length is not None:
             lengths = np.asarray(counts.sum(axis=1)).ravel() / self.mean_length
-            counts = scaled(counts, Scaling(sublinear=damp), True, n_jobs)
-            knees = _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths)
-            counts.data /= counts.data + knees.repeat(np.diff(counts.indptr))
-            damp = copy = False
-        weights = scaled(counts, Scaling(self.term_weights, damp, self.norm), copy, n_jobs)
+            counts = scaled(counts, Scaling(sublinear=sublinear), True, n_jobs)
+            length_norms = _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths)
+            counts.data /= counts.data + length_norms.repeat(np.diff(counts.indptr))
+            sublinear = copy = False
+        weights = scaled(counts, Scaling(self.term_weights, sublinear, self.norm), copy, n_jobs)
         if signs is not None:
             weights.data *= signs
         return weights
@@ -146,7 +146,7 @@ class Weighting(NamedTuple):
         }
 
     @classmethod
-    def restored(cls, state: State, n_terms: int) -> "Weighting":
+    def restored(cls, state: State, n_terms: int) -> "FittedScheme":
         weights = saved_array(state, "term_weights", "float32 float64", n_terms)
         idf, length = state["classic_idf"], state["mean_length"]
         require(state["norm"] in ("l1", "l2", None), "the norm")

@@ -22,7 +22,7 @@ from termwise.workflows.reading import (
 
 def _check_label_sep(model: TextClassifier, rows: Rows) -> None:
     """Refuse a cell that is plainly several of the model's labels, left unsplit."""
-    if not model._fitted().several:
+    if not model.model_.multilabel:
         return
     known = set(map(str, model.classes_.tolist()))
     cells = {cell for cell in rows.labels or () if isinstance(cell, str)}

@@ -12,7 +12,7 @@ from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import explanations
 from termwise.classify.model import Model
 from termwise.column_names import normalize_name
-from termwise.engine.threads import thread_limit
+from termwise.engine.runtime.threads import thread_limit
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, open_writer, read_rows
 from termwise.tables.source import Location, as_paths
@@ -42,7 +42,7 @@ class Extras:
 def prediction_columns(model: TextClassifier, X: Any, extras: Extras = Extras()) -> pa.Table:
     """Return the columns that `termwise predict` adds, with a row for each text."""
     with thread_limit(model.n_jobs):
-        return _prediction_columns(model._fitted(), X, extras)
+        return _prediction_columns(model.model_, X, extras)
 
 
 def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
@@ -50,7 +50,7 @@ def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
     prediction = fitted.predict(texts)
     scores, chosen, confidences, _ = prediction
     columns = {
-        "predicted": pa.array(fitted.labels(chosen), pa.list_(kind) if fitted.several else kind),
+        "predicted": pa.array(fitted.labels(chosen), pa.list_(kind) if fitted.multilabel else kind),
         "confidence": confidences.round(_DECIMALS),
     }
     if extras.top > 1:

@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.texts import Texts
+from termwise.classify.features.texts import Texts
 from termwise.column_names import normalize_name
-from termwise.models.file import load
+from termwise.persistence.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, read_all, read_labelled, read_rows
 from termwise.tables.errors import listing
@@ -58,7 +58,7 @@ def naming(source: Source) -> Iterator[None]:
 
 def source_for(model: TextClassifier, source: Source) -> Source:
     """Read the columns that a model was trained on; or, if it had one and they lack it, the usual."""
-    names = model._fitted().names
+    names = model.model_.names
     if names is None or names == source.text:
         return source
     named = replace(source, text=names)
@@ -73,11 +73,11 @@ def source_for(model: TextClassifier, source: Source) -> Source:
 
 def texts_for(model: TextClassifier, rows: Rows) -> Texts:
     """Match columns by name if they are the model's, and otherwise by position."""
-    names, texts = model._fitted().names or (), rows.texts
+    names, texts = model.model_.names or (), rows.texts
     given = {normalize_name(name): name for name in texts.column_names}
     if sorted(map(normalize_name, names)) == sorted(given) and len(given) == texts.num_columns:
         texts = texts.select([given[normalize_name(name)] for name in names])
-    return model._fitted().read(Texts.of(texts))
+    return model.model_.read(Texts.of(texts))
 
 
 def joined_texts(rows: Rows) -> list[str]:

@@ -9,8 +9,8 @@ import pyarrow as pa
 from sklearn.base import clone
 
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.texts import Texts
-from termwise.models.file import save
+from termwise.classify.features.texts import Texts
+from termwise.persistence.file import save
 from termwise.tables import InputError, Rows, Source, check_output
 from termwise.tables.source import Location
 from termwise.weighting.labels import check_classes, class_array
@@ -26,13 +26,13 @@ class _Spiller:
     """Turns batches into tables to shuffle, and notes their classes."""
 
     def __init__(self, seed: int) -> None:
-        self.classes, self.n_rows, self.several = class_array([]), 0, False
+        self.classes, self.n_rows, self.multilabel = class_array([]), 0, False
         self._random = np.random.default_rng(seed)
 
     def __call__(self, rows: Rows) -> pa.Table:
         labels: list[Any] = rows.labels or []
         if isinstance(labels[0], list):
-            self.several, lists = True, pa.array(labels, _LABELS)
+            self.multilabel, lists = True, pa.array(labels, _LABELS)
         else:
             lists = pa.ListArray.from_arrays(
                 np.arange(len(rows) + 1), pa.array(labels, pa.string())
@@ -52,12 +52,12 @@ def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> 
     learner = clone(model)
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=scratch) as folder:
         buckets = deal(map(spiller, labelled_batches(source)), Path(folder))
-        check_classes(spiller.classes, spiller.n_rows, spiller.several)
+        check_classes(spiller.classes, spiller.n_rows, spiller.multilabel)
         for table in shuffled(buckets, STREAM_BATCH_BYTES):
             lists = table["labels"].to_pylist()
             learner.partial_fit(
                 pa.table(table.columns[2:], list(source.text)),
-                lists if spiller.several else [label for (label,) in lists],
+                lists if spiller.multilabel else [label for (label,) in lists],
                 spiller.classes,
                 groups=table[KEY].to_numpy() if source.group else None,
             )

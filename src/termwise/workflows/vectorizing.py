@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.pipeline import Pipeline
 
-from termwise.engine.matrix import Matrix
-from termwise.models.file import load
+from termwise.engine.csr.matrix import Matrix
+from termwise.persistence.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Source, check_output, read_all, read_rows, replacing
 from termwise.tables.source import Location
@@ -45,7 +45,7 @@ def _needs_labels(estimator: Any) -> bool:
 
 def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
     """Classes are numbered from 0, and a row without one gets -1. Columns count from 0 too."""
-    if labels.several:
+    if labels.multilabel:
         dump_svmlight_file(matrix, sparse.csr_matrix(labels.membership), str(path), multilabel=True)
     else:
         numbers = labels.membership @ np.arange(1.0, len(labels.classes) + 1) - 1
@@ -65,9 +65,9 @@ def vectorize(estimator: Any, source: Source, output: Location, fit: bool = True
         check_output(path, source.paths)
     rows = read_all(tracked(read_rows(source, with_labels=True), "Reading rows", size=len))
     texts, given = joined_texts(rows), list[Any](rows.labels or ())
-    several = isinstance(given[0], list)
-    lists = [[label for label in (cell if several else [cell]) if label] for cell in given]
-    labels = Labels.of(lists)._replace(several=several)
+    multilabel = isinstance(given[0], list)
+    lists = [[label for label in (cell if multilabel else [cell]) if label] for cell in given]
+    labels = Labels.of(lists)._replace(multilabel=multilabel)
     with naming(source):
         if not fit:
             matrix = estimator.transform(texts)

@@ -1,0 +1,1 @@
+"""How sure is a prediction, and can it go without review?"""

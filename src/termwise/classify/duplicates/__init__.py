@@ -1,0 +1,1 @@
+"""Which texts are near-duplicates of each other?"""

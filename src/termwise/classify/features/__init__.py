@@ -1,0 +1,1 @@
+"""Which features does a classifier take from its texts?"""

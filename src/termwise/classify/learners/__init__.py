@@ -1,0 +1,1 @@
+"""How are coefficients fitted to weighted features?"""

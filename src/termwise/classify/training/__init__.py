@@ -1,0 +1,1 @@
+"""How do labelled rows become a tuned model, without leaking their labels?"""

@@ -1,0 +1,147 @@
+"""Using held-out rows: to choose among a learner's components."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from termwise.classify.confidence.calibration import Calibration, macro_f1, top_class
+from termwise.classify.features.settings import Settings
+from termwise.classify.learners.linear import CountedRows, LinearScorer, Scorer
+from termwise.classify.training.examples import Task
+from termwise.classify.training.folds import N_FOLDS, fold_ranges
+from termwise.classify.training.learning import MARGINS, Learned
+from termwise.engine.runtime.dtypes import Array, Flags, Floats, Keys
+from termwise.state import State, saved_array
+
+_ENOUGH_ROWS = 2_000
+_MOST_ROWS = 20_000
+_MOST_SCORES = 2**22
+_NEGLIGIBLE_F1 = 0.002
+_CLEAR_F1 = 0.005
+_HEAD_START = 0.25
+
+
+def most_held_out(n_classes: int) -> int:
+    return min(_MOST_ROWS, _MOST_SCORES // max(n_classes, 1))
+
+
+def held_out_ranges(n_clusters: int, n_classes: int) -> list[tuple[float, float]]:
+    """Hold out as many folds as give enough rows, or only a part of one if that is plenty."""
+    if n_clusters > N_FOLDS * most_held_out(n_classes):
+        return [(0.0, most_held_out(n_classes) / n_clusters)]
+    return fold_ranges()[: -(-N_FOLDS * _ENOUGH_ROWS // n_clusters)]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores of rows that were not learned from: one row of each cluster of near-duplicates."""
+
+    scores: Floats
+    """By component, row and class."""
+    truth: Flags
+    densities: Floats
+    """Known words per character."""
+    clusters: Keys
+
+    @classmethod
+    def of(cls, rows: CountedRows, learned: Learned) -> "HeldOut":
+        rows = rows.take(_firsts(rows.clusters))
+        features = learned.weigher(rows.counts)
+        scores = [learned.component(number)(features) for number in range(learned.n_components)]
+        densities = learned.weigher.densities(0, rows.counts[0], rows.lengths)
+        return cls(
+            np.stack(scores, dtype=np.float32), rows.labels.flags(), densities, rows.clusters
+        )
+
+    @classmethod
+    def empty(cls, n_components: int, n_classes: int) -> "HeldOut":
+        scores, truth = (
+            np.zeros((n_components, 0, n_classes), np.float32),
+            np.zeros((0, n_classes), bool),
+        )
+        return cls(scores, truth, np.zeros(0, np.float32), np.zeros(0, np.uint64))
+
+    def take(self, rows: Array | slice) -> "HeldOut":
+        return HeldOut(
+            self.scores[:, rows], self.truth[rows], self.densities[rows], self.clusters[rows]
+        )
+
+    def __add__(self, other: "HeldOut") -> "HeldOut":
+        both = HeldOut(
+            np.hstack([self.scores, other.scores]),
+            np.vstack([self.truth, other.truth]),
+            np.append(self.densities, other.densities),
+            np.append(self.clusters, other.clusters),
+        )
+        return both.take(_firsts(both.clusters))
+
+    def saved(self) -> State:
+        return {
+            "scores": self.scores,
+            "truth": self.truth,
+            "densities": self.densities,
+            "clusters": self.clusters,
+        }
+
+    @classmethod
+    def restored(cls, state: State, n_components: int, n_classes: int) -> "HeldOut":
+        truth = saved_array(state, "truth", "bool", None, n_classes)
+        return cls(
+            saved_array(state, "scores", "float32", n_components, *truth.shape),
+            truth,
+            saved_array(state, "densities", "float32", len(truth)),
+            saved_array(state, "clusters", "uint64", len(truth)),
+        )
+
+
+def _firsts(clusters: Keys) -> Array:
+    """Return the first row of each cluster, in the order of the rows."""
+    return np.sort(np.unique(clusters, return_index=True)[1])
+
+
+def first_good(candidates: Iterable[Floats], truth: Flags, task: Task, leeway: float) -> int:
+    """Return the first of some tables of scores whose macro-F1 is within `leeway` of the best."""
+    qualities = []
+    for scores in candidates:
+        if task.multilabel:
+            chosen = Calibration.fitted(scores, truth, True, task.allows_none).decide(scores)[0]
+        else:
+            chosen = top_class(scores)
+        qualities.append(macro_f1(truth, chosen))
+    return next(at for at, quality in enumerate(qualities) if quality >= max(qualities) - leeway)
+
+
+def _choose_mix(held: HeldOut, learned: Learned, blend: float, task: Task) -> Floats:
+    """Take the best alpha; or blend naive Bayes into a margin learner, unless that clearly hurts."""
+    mixes, leeway = list(np.eye(learned.n_components)), _NEGLIGIBLE_F1
+    if len(mixes) == 1 or not len(held.truth):
+        return mixes[0]
+    if learned.scorer is not None:
+        own, bayes = held.scores.std(axis=2).mean(axis=1)
+        mixes, leeway = [np.array([1, blend * own / bayes if bayes else 0]), mixes[0]], _CLEAR_F1
+    candidates = (np.tensordot(mix, held.scores, 1) for mix in mixes)
+    return mixes[first_good(candidates, held.truth, task, leeway)]
+
+
+def _head_starts(
+    scores: Floats, truth: Flags, class_rows: Floats, balance: float, task: Task
+) -> Floats:
+    """Raise rare classes' scores by the logarithm of their rarity, unless that clearly hurts."""
+    rarity = np.log(class_rows.mean() / np.maximum(class_rows, 1))
+    starts = [_HEAD_START * balance * scores.std(axis=1).mean() * rarity, 0 * rarity]
+    return starts[first_good((scores + start for start in starts), truth, task, _CLEAR_F1)]
+
+
+def tune(held: HeldOut, learned: Learned, settings: Settings, task: Task) -> tuple[Scorer, Floats]:
+    """Return the best scorer that the components make, and its scores on the held-out rows."""
+    mix = _choose_mix(held, learned, settings.blend, task)
+    scores: Floats = np.tensordot(mix, held.scores, 1)
+    scorer = learned.mixed(mix)
+    if settings.learner in MARGINS and settings.balance and len(scores):
+        class_rows = learned.stats[0].class_docs.ravel()
+        starts = _head_starts(scores, held.truth, class_rows, settings.balance, task)
+        starts -= starts.mean()
+        scores, scorer = scores + starts, LinearScorer(scorer[0].copy())
+        scorer.weights[-1] += starts.astype(np.float32)
+    return scorer, scores

@@ -1,0 +1,1 @@
+"""How do Python's strings and dicts become arrays?"""

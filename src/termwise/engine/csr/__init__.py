@@ -1,0 +1,1 @@
+"""How do rows of term ids become a sparse matrix?"""

@@ -1,0 +1,78 @@
+"""Joining blocks of rows as one matrix of the wanted type."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.matrix import Matrix, index_dtype, sorted_csr
+from termwise.engine.csr.normalize import Scaling
+from termwise.engine.runtime.dtypes import Array, offsets_of
+from termwise.engine.runtime.threads import thread_map
+
+_PLACED = Block(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0))
+
+
+def check_fits(values: Array, dtype: np.dtype[Any]) -> None:
+    """Refuse values that an integer type would wrap around."""
+    if dtype.kind in "iu" and values.size and not np.can_cast(values.dtype, dtype):
+        limits = np.iinfo(dtype)
+        for value in values[[values.argmin(), values.argmax()]].tolist():
+            plain = value.item() if isinstance(value, np.generic) else value
+            if not limits.min - 1 < plain < limits.max + 1:
+                raise ValueError(f"The value {value} does not fit dtype={dtype}: use a wider type.")
+
+
+def summable(numbers: Array, dtype: np.dtype[Any]) -> Array:
+    """Round numbers as `dtype` would, but hold them in a type whose sums cannot wrap unseen."""
+    if dtype.kind not in "iu":
+        return numbers.astype(dtype).astype(np.result_type(dtype, np.float32), copy=False)
+    check_fits(numbers, dtype)
+    return numbers.astype(dtype if dtype.itemsize == 8 else np.int64)
+
+
+class Output(NamedTuple):
+    """How counts become the values of a matrix."""
+
+    dtype: np.dtype[Any]
+    binary: bool = False
+    scaling: Scaling | None = None
+
+    def fill(self, block: Block, values: Array, compiled: bool) -> None:
+        if not self.binary:
+            check_fits(block.values, self.dtype)
+        values[:] = 1 if self.binary else block.values
+        if self.scaling is not None:
+            self.scaling.apply(block.offsets, block.ids, values, compiled)
+
+
+def stack(
+    blocks: list[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None
+) -> Matrix:
+    """Join sorted blocks as one matrix. Each is converted, scaled while it is in the cache, and freed."""
+    if output.scaling is not None:
+        output.scaling.check(n_columns)
+    if len(blocks) == 1:
+        offsets, ids, _ = blocks[0]
+        data, index = (
+            np.empty(len(ids), output.dtype),
+            index_dtype(len(ids), len(offsets), n_columns),
+        )
+        output.fill(blocks[0], data, compiled)
+        return sorted_csr(data, ids.astype(index), offsets.astype(index), n_columns)
+
+    entries = offsets_of(np.array([len(block.ids) for block in blocks], np.int64))
+    rows = offsets_of(np.array([len(block.offsets) - 1 for block in blocks], np.int64))
+    index = index_dtype(entries[-1], rows[-1], n_columns)
+    data, indices = np.empty(entries[-1], output.dtype), np.empty(entries[-1], index)
+    indptr = np.zeros(rows[-1] + 1, index)
+
+    def place(number: int) -> None:
+        block, own = blocks[number], slice(entries[number], entries[number + 1])
+        indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + own.start
+        indices[own] = block.ids
+        output.fill(block, data[own], compiled)
+        blocks[number] = _PLACED
+
+    list(thread_map(place, range(len(blocks)), n_jobs))
+    return sorted_csr(data, indices, indptr, n_columns)

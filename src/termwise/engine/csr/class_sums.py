@@ -1,0 +1,59 @@
+"""Adding up a matrix's rows by class, into sparse tables of classes by terms."""
+
+import numpy as np
+from scipy import sparse
+
+from termwise.engine.csr.matrix import Matrix, index_dtype
+from termwise.engine.jit.decorators import kernel
+from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.runtime.dtypes import Array, Floats, Ids, Offsets, offsets_of
+from termwise.engine.runtime.memory import zeros
+
+_PLAIN_SECONDS_PER_ENTRY = 4e-6
+
+
+@kernel
+def _fill_cells(
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    class_starts: Offsets,
+    rows: Offsets,
+    state: Offsets,
+    classes: Ids,
+    sums: Floats,
+) -> None:
+    """Visit the rows class by class, opening a cell for each new class of a term.
+
+    `state[term]` is its latest class plus one, and its next cell. With no room in `classes`, cells
+    are only counted.
+    """
+    for label in range(class_starts.size - 1):
+        for row in rows[class_starts[label] : class_starts[label + 1]]:
+            for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                term = np.uint64(indices[at])
+                state[term, 1] += state[term, 0] != label + 1
+                state[term, 0] = label + 1
+                if classes.size:
+                    cell, size = np.uint64(state[term, 1] - 1), abs(np.float64(data[at]))
+                    classes[cell] = label
+                    sums[cell, 0] += 1
+                    sums[cell, 1] += size
+                    sums[cell, 2] += size * size
+
+
+def sums_by_class(counts: Matrix, members: Matrix) -> tuple[Matrix, ...]:
+    """Return the sums of |count| ** 0, 1 and 2, given a CSR table of classes by rows."""
+    compiled = use_kernels("class sums", counts.nnz * _PLAIN_SECONDS_PER_ENTRY)
+    fill = _fill_cells if compiled else _fill_cells.function
+    shape = members.shape[0], counts.shape[1]
+    rows = members.indptr.astype(np.int64), members.indices.astype(np.int64)
+    state = zeros((shape[1], 2), np.int64)
+    given = counts.indptr, counts.indices, counts.data, *rows, state
+    fill(*given, np.zeros(0, np.int32), np.zeros((0, 3)))
+    offsets = offsets_of(state[:, 1])
+    state[:, 0], state[:, 1] = 0, offsets[:-1]
+    classes, sums = zeros(int(offsets[-1]), np.int32), zeros((int(offsets[-1]), 3), np.float64)
+    fill(*given, classes, sums)
+    indptr = offsets.astype(index_dtype(offsets[-1]))
+    return tuple(sparse.csc_array((column.copy(), classes, indptr), shape) for column in sums.T)

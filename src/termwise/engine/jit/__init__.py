@@ -1,0 +1,1 @@
+"""How does a function become machine code, and stay so on disk?"""

@@ -1,0 +1,1 @@
+"""What does a kernel run on: which route, which threads, which memory?"""

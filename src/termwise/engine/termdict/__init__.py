@@ -1,0 +1,1 @@
+"""Which number does each term have, and how often does it occur?"""

@@ -1,0 +1,1 @@
+"""Where does each token start and end?"""

@@ -1,0 +1,165 @@
+"""Estimators as a JSON tree and a set of arrays, and back. Decoding builds only listed types."""
+
+import math
+from collections.abc import KeysView, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+import termwise
+from termwise import limits
+from termwise.engine.runtime.dtypes import Array
+from termwise.persistence.migrations import migrated
+from termwise.state import require
+
+ESTIMATORS = (
+    "CountVectorizer",
+    "DictVectorizer",
+    "FeatureHasher",
+    "HashingVectorizer",
+    "PatchExtractor",
+    "TermWeighter",
+    "TextClassifier",
+    "TfidfTransformer",
+    "TfidfVectorizer",
+)
+_SMALL_ARRAY = 2**12
+_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_PYTHON_TYPES = {kind.__name__: kind for kind in (bool, int, float)}
+
+
+def _estimator_class(name: str) -> Any:
+    require(name in ESTIMATORS, "the kind of estimator")
+    return getattr(termwise.image if name == "PatchExtractor" else termwise, name)
+
+
+class Encoder:
+    """Turns values into JSON. A value that JSON lacks becomes an object with one key, its tag."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, Array] = {}
+        self.estimators: list[Any] = []
+
+    def encode(self, value: Any, name: str) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": repr(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            return self._encode_array(value)
+        if isinstance(value, list | range | KeysView) or hasattr(type(value), "tolist"):
+            return [self.encode(item, name) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value), name)}
+        if isinstance(value, set | frozenset):
+            kind = "set" if isinstance(value, set) else "frozenset"
+            return {kind: self.encode(sorted(value, key=repr), name)}
+        if isinstance(value, Mapping):
+            return {
+                "dict": [[self.encode(k, name), self.encode(v, name)] for k, v in value.items()]
+            }
+        if isinstance(value, sparse.csr_array):
+            parts = value.data, value.indices, value.indptr, value.shape
+            return {"csr": self.encode(list(parts), name)}
+        if isinstance(value, np.dtype) or (
+            isinstance(value, type) and issubclass(value, np.generic)
+        ):
+            return {"dtype": np.dtype(value).name}
+        if isinstance(value, type) and value in _PYTHON_TYPES.values():
+            return {"type": value.__name__}
+        return self._encode_estimator(value, name)
+
+    def _encode_array(self, array: Array) -> Any:
+        """Leave out the rows of zeros where most are: hashed features make many."""
+        used: Any = array.reshape(len(array), -1).any(axis=1) if array.size > _SMALL_ARRAY else None
+        if used is not None and 2 * np.count_nonzero(used) < len(used):
+            return {
+                "rows": [len(array), self._stored(np.packbits(used)), self._stored(array[used])]
+            }
+        return self._stored(array)
+
+    def _stored(self, array: Array) -> Any:
+        key = str(len(self.arrays))
+        self.arrays[key] = np.ascontiguousarray(array)  # safetensors would scramble any other.
+        return {"array": key}
+
+    def _encode_estimator(self, value: Any, name: str) -> Any:
+        kind = type(value).__name__
+        if type(value) is Pipeline:
+            steps = [
+                [step, self.encode(inner, f'the step "{step}"')] for step, inner in value.steps
+            ]
+            return {"pipeline": steps}
+        if kind not in ESTIMATORS or type(value) is not _estimator_class(kind):
+            shown = getattr(value, "__qualname__", kind)
+            raise ValueError(
+                f"Cannot save {name}: {shown} is not data or one of termwise's own estimators, and "
+                "a model file holds no code. Use a built-in option instead, or pickle the estimator."
+            )
+        self.estimators.append(value)
+        parameters = value.get_params(deep=False)
+        encoded = {key: self.encode(own, f"{kind}'s {key}") for key, own in parameters.items()}
+        state = value.get_state() if hasattr(value, "get_state") else {}
+        return {"estimator": [kind, encoded, self.encode(state, f"{kind}'s fitted state")]}
+
+
+class Decoder:
+    """Turns what an `Encoder` made, in some version of the format, back into values."""
+
+    def __init__(self, arrays: Mapping[str, Array], version: int) -> None:
+        self._arrays, self._version = arrays, version
+        self.estimators: list[Any] = []
+
+    def decode(self, tree: Any) -> Any:
+        if isinstance(tree, list):
+            return list(map(self.decode, tree))
+        if not isinstance(tree, dict):
+            return tree
+        ((tag, body),) = tree.items()
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](self.decode(body))
+        match tag:
+            case "array":
+                return self._arrays[body]
+            case "rows":
+                return _with_zero_rows(*self.decode(body))
+            case "float":
+                return float(body)
+            case "dict":
+                return dict(self.decode(body))
+            case "type":
+                return _PYTHON_TYPES[body]
+            case "dtype":
+                require(np.dtype(str(body)).kind in "biufc", "a dtype")
+                return np.dtype(str(body)).type
+            case "csr":
+                *parts, shape = self.decode(body)
+                matrix = sparse.csr_array(tuple(parts), shape)
+                matrix.check_format(full_check=True)
+                return matrix
+            case "pipeline":
+                return Pipeline([(name, step) for name, step in self.decode(body)])
+            case "estimator":
+                return self._decode_estimator(*body)
+        raise ValueError("something is wrong with the structure")
+
+    def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> Any:
+        values = {key: self.decode(own) for key, own in parameters.items()}
+        estimator = _estimator_class(kind)(**values)
+        estimator._validate_params()
+        if hasattr(estimator, "set_state"):
+            estimator.set_state(migrated(kind, self.decode(state), self._version))
+        self.estimators.append(estimator)
+        return estimator
+
+
+def _with_zero_rows(height: int, bits: Array, rows: Array) -> Array:
+    require(len(bits) == -(-height // 8), "the height of an array")
+    require(height * math.prod(rows.shape[1:]) <= 2 * limits.MODEL_WEIGHTS, "the size of an array")
+    array = np.zeros((height, *rows.shape[1:]), rows.dtype)
+    array[np.unpackbits(bits, count=height).view(bool)] = rows
+    return array

@@ -1,0 +1,161 @@
+"""Converting estimators to and from scikit-learn's, with their fitted state."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from sklearn import feature_extraction
+from sklearn.pipeline import Pipeline
+
+import termwise
+from termwise.analysis.word_rule import SKLEARN_PATTERN, WordRule
+from termwise.engine.csr.normalize import Scaling
+from termwise.vectorizers.base import RULE_OF_PATTERN, TextVectorizer
+from termwise.vectorizers.vocabulary.terms import WatchedDict
+from termwise.weighting.tfidf import as_weights
+
+_MODULES = {
+    "CountVectorizer": "text",
+    "TfidfVectorizer": "text",
+    "HashingVectorizer": "text",
+    "TfidfTransformer": "text",
+    "PatchExtractor": "image",
+    "DictVectorizer": None,
+    "FeatureHasher": None,
+}
+_FITTED = (
+    "vocabulary_",
+    "fixed_vocabulary_",
+    "feature_names_",
+    "n_features_in_",
+    "feature_names_in_",
+)
+
+
+def _class_in(package: Any, name: str) -> Any:
+    return getattr(getattr(package, _MODULES[name] or "") if _MODULES[name] else package, name)
+
+
+def _check_kind(estimator: Any, package: Any) -> str:
+    name = type(estimator).__name__
+    if name not in _MODULES or type(estimator) is not _class_in(package, name):
+        raise TypeError(
+            f"Cannot convert a {type(estimator).__module__}.{name}: give one of "
+            f"{package.__name__}'s own {', '.join(_MODULES)}, not a subclass."
+        )
+    replaced = [own for own in vars(estimator) if callable(getattr(type(estimator), own, None))]
+    if replaced:
+        raise TypeError(f"Cannot convert this {name}: its method {replaced[0]} has been replaced.")
+    return name
+
+
+def _copy_state(source: Any, target: Any) -> None:
+    if type(source).__name__ == "TfidfTransformer" and hasattr(source, "idf_"):
+        target.idf_ = deepcopy(source.idf_)
+    for attribute in _FITTED:
+        if (value := getattr(source, attribute, None)) is not None:
+            if attribute == "vocabulary_":
+                kind = WatchedDict if isinstance(target, TextVectorizer) else dict
+                value = kind((term, int(value[term])) for term in sorted(value, key=value.get))
+            setattr(target, attribute, value if attribute == "vocabulary_" else deepcopy(value))
+
+
+def _found_idf(transformer: Any) -> Any:
+    """Return a fitted `TfidfTransformer`'s idf, or None if it uses none."""
+    idf = getattr(transformer, "idf_", None)
+    if idf is None and getattr(transformer, "use_idf", True):
+        raise ValueError(
+            "Cannot convert this estimator: it is fitted and has use_idf=True, but no idf_ was found. "
+            "If an older scikit-learn pickled it, read idf_ under that version and assign it under "
+            "this one. Otherwise fit it again."
+        )
+    return idf
+
+
+def _scaling_of(vectorizer: Any) -> Scaling:
+    """Read the inner transformer: parameters changed since the fit do not count until the next."""
+    transformer = getattr(vectorizer, "_tfidf", None)
+    idf = _found_idf(transformer)
+    _check_kind(transformer, feature_extraction)
+    weights = None if idf is None else as_weights(idf).copy()
+    return Scaling(weights, vectorizer._tfidf.sublinear_tf, vectorizer._tfidf.norm)
+
+
+def _each_step(pipeline: Pipeline, convert: Any, package: Any) -> Pipeline:
+    def is_ours(step: Any) -> bool:
+        return isinstance(step, Pipeline) or type(step).__module__.startswith(package.__name__)
+
+    return Pipeline(
+        [(name, convert(step) if is_ours(step) else step) for name, step in pipeline.steps]
+    )
+
+
+def from_sklearn(estimator: Any) -> Any:
+    """Return termwise's twin of a `sklearn.feature_extraction` estimator, with the same output.
+
+    It keeps scikit-learn's token pattern. In a Pipeline, other steps are left as they are.
+
+    >>> from sklearn.feature_extraction.text import CountVectorizer
+    >>> from_sklearn(CountVectorizer().fit(["to be"])).transform(["not to be"]).toarray()
+    array([[1, 1]])
+    """
+    if isinstance(estimator, Pipeline):
+        return _each_step(estimator, from_sklearn, feature_extraction)
+    ours = _class_in(termwise, _check_kind(estimator, feature_extraction))(
+        **estimator.get_params(False)
+    )
+    if getattr(ours, "token_pattern", None) in RULE_OF_PATTERN:  # To scikit-learn, just a pattern.
+        ours.token_pattern = f"{estimator.token_pattern}(?#regex)"
+    _copy_state(estimator, ours)
+    if isinstance(ours, termwise.TfidfTransformer) and hasattr(estimator, "n_features_in_"):
+        _found_idf(estimator)
+    elif isinstance(ours, termwise.TfidfVectorizer) and {"_tfidf", "vocabulary_"} & set(
+        vars(estimator)
+    ):
+        ours._scaling = _scaling_of(estimator)
+    return ours
+
+
+def _text_parameters(vectorizer: TextVectorizer) -> dict[str, Any]:
+    """Say in scikit-learn's parameters what ours mean."""
+    if vectorizer.input == "tokens" or vectorizer.missing != "error" or vectorizer.stem_language:
+        raise ValueError(
+            'scikit-learn has nothing like input="tokens", missing="empty" or stem_language, so it '
+            "cannot give the same output."
+        )
+    changed: dict[str, Any] = {}
+    if vectorizer.token_pattern in RULE_OF_PATTERN:
+        tokenize = vectorizer.build_tokenizer() if vectorizer.analyzer == "word" else None
+        changed = {"token_pattern": SKLEARN_PATTERN if tokenize is None else None}
+        if isinstance(tokenize, WordRule):
+            changed["tokenizer"] = tokenize
+    if vectorizer.stop_words is not None and vectorizer.stop_words != "english":
+        changed["stop_words"] = sorted(vectorizer.get_stop_words() or ())
+    return changed
+
+
+def to_sklearn(estimator: Any) -> Any:
+    """Return scikit-learn's twin of an estimator, with the same output, or raise an error.
+
+    The default word rule goes along as the twin's `tokenizer`, so the twin still needs termwise.
+    One that was fitted with an explicit `token_pattern` does not.
+    """
+    if isinstance(estimator, Pipeline):
+        return _each_step(estimator, to_sklearn, termwise)
+    kind = _class_in(feature_extraction, _check_kind(estimator, termwise))
+    parameters = estimator.get_params(deep=False)
+    if isinstance(estimator, TextVectorizer):
+        parameters.update(_text_parameters(estimator))
+    if np.any(np.not_equal(parameters.get("stride", 1), 1)):
+        raise ValueError("scikit-learn has no stride, so it cannot give the same output.")
+    theirs = kind(**{name: parameters[name] for name in kind().get_params()})
+    if isinstance(estimator, termwise.TfidfVectorizer) and hasattr(estimator, "vocabulary_"):
+        scaling = estimator._fitted_scaling()
+        theirs._tfidf = feature_extraction.text.TfidfTransformer(
+            norm=scaling.norm, use_idf=scaling.weights is not None, sublinear_tf=scaling.sublinear
+        )
+        theirs._tfidf.n_features_in_ = len(estimator.vocabulary_)
+        if scaling.weights is not None:
+            theirs._tfidf.idf_ = scaling.weights.copy()
+    _copy_state(estimator, theirs)
+    return theirs

@@ -1,0 +1,114 @@
+"""The model file: safetensors with one JSON document and a checksum. See `docs/model-file.md`."""
+
+import hashlib
+import json
+import os
+import warnings
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from termwise.analysis import word_rule
+from termwise.engine.runtime.dtypes import Array
+from termwise.persistence.codec import Decoder, Encoder
+from termwise.persistence.migrations import terms_of_word_rule_1
+from termwise.state import require
+from termwise.tables import replacing
+
+FORMAT_VERSION = 2
+_DOCUMENT = "document"
+"""The tensor that holds the JSON. The header could not: safetensors limits that to 100 MB."""
+
+
+class ModelFileError(ValueError):
+    """A file is not a model that this release can open."""
+
+
+def _checksum(body: str, arrays: dict[str, Array]) -> str:
+    digest = hashlib.sha256(body.encode())
+    for key, array in sorted(arrays.items()):
+        digest.update(f"{key} {array.dtype.name} {array.shape}".encode())
+        digest.update(array.reshape(-1).view("uint8").data)
+    return digest.hexdigest()
+
+
+def _version_of(part: str) -> str:
+    packages = {"segmenter": "rjieba", "stemmer": "PyStemmer"}
+    return metadata.version(packages[part]) if part in packages else str(word_rule.VERSION)
+
+
+def _versions(estimators: list[Any]) -> dict[str, str]:
+    """Name the versions of what decides these estimators' terms."""
+    parts = {part for own in estimators for part in getattr(own, "versioned_parts", tuple)()}
+    return {part: _version_of(part) for part in sorted(parts)}
+
+
+def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+    """Save one of termwise's estimators, or a Pipeline of them. The file appears whole or not at all.
+
+    The same fit gives the same bytes. A parameter that is code, such as a tokenizer, is refused.
+    """
+    encoder = Encoder()
+    tree = encoder.encode(estimator, "this object")
+    if not encoder.estimators:
+        raise ValueError(f"Cannot save a {type(estimator).__name__}: it is not an estimator.")
+    body = json.dumps({"versions": _versions(encoder.estimators), "estimator": tree})
+    try:
+        Decoder(encoder.arrays, FORMAT_VERSION).decode(json.loads(body)["estimator"])
+    except Exception as error:
+        raise ValueError(f"Cannot save this estimator, as it would not load: {error}") from error
+    arrays = {**encoder.arrays, _DOCUMENT: np.frombuffer(body.encode(), np.uint8)}
+    header = f"{FORMAT_VERSION} {_checksum(_DOCUMENT, arrays)} {_DOCUMENT}"
+    with replacing(path) as temporary:
+        # One metadata key, since the order of several is not reproducible.
+        temporary.write_bytes(safetensors.numpy.save(arrays, {"termwise": header}))
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a saved estimator. No code in the file is run, and a damaged file is refused."""
+    Path(path).open("rb").close()  # For Python's own error if it is missing or a folder.
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            version, checksum, body = (file.metadata() or {})["termwise"].split(" ", 2)
+            if int(version) > FORMAT_VERSION:
+                raise ModelFileError(
+                    f"{path} has model format {int(version)}, and this release of termwise reads up "
+                    f"to {FORMAT_VERSION}: upgrade termwise."
+                )
+            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        if checksum != _checksum(body, arrays) or int(version) < 1:
+            raise ValueError("its checksum does not match")
+        document = json.loads(body if int(version) == 1 else arrays[body].tobytes())
+        decoder = Decoder(arrays, int(version))
+        estimator, saved_versions = (
+            decoder.decode(document["estimator"]),
+            dict(document["versions"]),
+        )
+        require(hasattr(estimator, "get_params"), "the structure")
+    except ModelFileError:
+        raise
+    except Exception as error:
+        cause = f" ({str(error).splitlines()[0][:120]})" if type(error) is ValueError else ""
+        raise ModelFileError(
+            f"{path} is damaged, or is not a termwise model{cause}: copy or train it again."
+        ) from error
+    if saved_versions.get("word rule") == "1":
+        del saved_versions["word rule"]
+        if stale := terms_of_word_rule_1(decoder.estimators):
+            warnings.warn(
+                f"{path} was trained with version 1 of the word rule. Texts no longer give "
+                f"{len(stale):,} of its terms, such as {stale[:3]}: train it again to use them.",
+                stacklevel=2,
+            )
+    for part, saved in saved_versions.items():
+        if saved != _version_of(part):
+            warnings.warn(
+                f"{path} was trained with version {saved} of the {part}, and this is "
+                f"{_version_of(part)}: a few terms may differ. Train it again to be exact.",
+                stacklevel=2,
+            )
+    return estimator

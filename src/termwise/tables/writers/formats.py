@@ -1,0 +1,70 @@
+"""Which writer an output gets."""
+
+import gzip
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from termwise.tables.errors import InputError
+from termwise.tables.source import EXTENSIONS, STANDARD_STREAM, Location, extension
+from termwise.tables.writers.atomic import Inputs, replacing
+from termwise.tables.writers.text import DelimitedWriter, JsonLinesWriter, write_to_console
+
+JSON_STREAM = "-.jsonl"
+"""The path that means JSON Lines on standard output."""
+
+TEXT_OUTPUTS = (".csv", ".tsv", ".jsonl", ".ndjson")
+BINARY_OUTPUTS = (".parquet", ".xlsx")
+
+
+class Writer(Protocol):
+    def write(self, table: pa.Table) -> None:
+        """Append a batch of rows. Its columns are matched to earlier batches' by name."""
+
+
+@contextmanager
+def open_writer(path: Location | None, inputs: Inputs = ()) -> Iterator[Writer]:
+    """Write batches in the format of the path's extension, or as CSV to standard output.
+
+    A file appears only when the block succeeds.
+    """
+    if path is None or str(path) == STANDARD_STREAM:
+        yield DelimitedWriter("standard output", write_to_console, ",", "\n", sys.stdout.isatty())
+        return
+    if path == JSON_STREAM:
+        yield JsonLinesWriter("standard output", write_to_console)
+        return
+    name, suffix = str(path), extension(path)
+    zipped = name.lower().endswith(".gz")
+    with replacing(path, inputs) as temporary, ExitStack() as stack:
+        if suffix not in TEXT_OUTPUTS and (zipped or suffix not in BINARY_OUTPUTS):
+            raise InputError(
+                f"{name} has no extension that can be written: "
+                "end it in .csv, .tsv, .jsonl, .parquet or .xlsx."
+            )
+        kind = EXTENSIONS[suffix]
+        if kind == "parquet":
+            from termwise.tables.writers.parquet import parquet_writer
+
+            yield stack.enter_context(parquet_writer(name, temporary))
+        elif kind == "xlsx":
+            from termwise.tables.writers.workbook import workbook_writer
+
+            yield stack.enter_context(workbook_writer(name, temporary))
+        else:
+            file: Any = stack.enter_context(temporary.open("wb"))
+            if zipped:
+                file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+
+            def emit(text: str) -> None:
+                file.write(text.encode())
+
+            if kind == "jsonl":
+                yield JsonLinesWriter(name, emit)
+            else:
+                # Without a byte-order mark, Excel reads the file in the local code page.
+                emit("\ufeff")
+                yield DelimitedWriter(name, emit, "\t" if kind == "tsv" else ",", "\r\n")

@@ -1,0 +1,1 @@
+"""How does a pass over the documents become rows of counts?"""

@@ -1,0 +1,1 @@
+"""How are documents and samples read, in batches?"""

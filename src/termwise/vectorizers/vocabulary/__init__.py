@@ -1,0 +1,1 @@
+"""Which terms are kept, and in which columns?"""
