@@ -16,8 +16,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.learners.shards import added
-from termwise.classify.training.examples import CorpusSummary, Examples
+from termwise.classify.training.examples import Examples
+from termwise.classify.training.shards import Shards, added
 from termwise.vectorizers.hashing import HashingVectorizer
 
 try:
@@ -53,8 +53,8 @@ def _sending_models() -> Iterator[None]:
         yield
 
 
-class _Partitions:
-    """Delayed shards, with the interface of `classify.shards.Shards`."""
+class _Partitions(Shards[Any]):
+    """Shards that are delayed Dask partitions."""
 
     def __init__(self, parts: list[Any]) -> None:
         self.parts = parts
@@ -121,9 +121,7 @@ def _fit(estimator: Any, pairs: _Partitions) -> None:
     if isinstance(estimator, HashingVectorizer):
         estimator.fit([])
     elif isinstance(estimator, TextClassifier):
-        estimator._validate_params()
-        examples = pairs.map(_examples)
-        estimator._train(examples, examples.total(CorpusSummary.of).checked())
+        estimator.fit_shards(pairs.map(_examples))
     elif hasattr(estimator, "fit_statistics"):
         estimator._validate_params()
         estimator.fit_statistics(pairs.total(_collect, estimator))

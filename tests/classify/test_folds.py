@@ -17,8 +17,8 @@ CHANGES = ["{} #123", "Re: {}", "{}\u3000", "FWD: {} [4711]", "{} Thanks!"]
 
 def folds(texts, groups=None, seed=0, labels=None):
     examples = Examples.of(texts, labels or [0] * len(texts), groups=groups)
-    survey = CorpusSummary.of(examples)
-    split = SplitExamples.of(examples, survey.task, Clusters.of(survey.sketches), seed)
+    summary = CorpusSummary.of(examples)
+    split = SplitExamples.of(examples, summary.task, Clusters.of(summary.sketches), seed)
     return (split.fold_keys * 5).astype(int)
 
 

@@ -33,7 +33,8 @@ def stale_terms(terms: Iterable[str], recipe: AnalyzerConfig, tidied: bool = Fal
     does. Without that, only the terms of "auto" and "auto+symbols" can be stale.
 
     >>> from termwise.analysis.preprocess import Preprocessor
-    >>> stale_terms(["late", "ofﬁce", "還沒解決"], AnalyzerConfig("word", (1, 1), Preprocessor(), WordRule()))
+    >>> config = AnalyzerConfig("word", (1, 1), Preprocessor(), WordRule())
+    >>> stale_terms(["late", "ofﬁce", "還沒解決"], config)
     ['ofﬁce', '還沒解決']
     """
     rule = recipe.rule if recipe.rule and recipe.rule.style.scripts else None

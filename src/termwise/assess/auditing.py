@@ -40,7 +40,7 @@ def audit(
 ) -> Audit:
     """Rank rows by how firmly models that never saw them disagree with their labels."""
     model = TextClassifier() if model is None else model
-    folds = Folds.of(X, y, groups, n_folds, model._seed())
+    folds = Folds.of(X, y, groups, n_folds, model.random_state)
     labels, (chosen, probabilities) = folds.examples.labels, folds.predict(model)
     truth = labels.flags()
     if labels.multilabel:

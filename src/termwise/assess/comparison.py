@@ -85,7 +85,7 @@ def compare(
     for candidate in models:
         candidate._validate_params()
     if test is None:
-        folds = Folds.of(X, y, groups, n_folds, base._seed())
+        folds = Folds.of(X, y, groups, n_folds, base.random_state)
         fits, truth = len(folds.tests), folds.examples.labels.flags()
 
         def run(model: TextClassifier) -> tuple[Flags, Flags]:

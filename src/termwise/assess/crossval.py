@@ -7,9 +7,11 @@ from sklearn.base import clone
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.duplicates.clusters import Clusters
-from termwise.classify.learners.shards import InMemory
 from termwise.classify.training.examples import CorpusSummary, Examples, SplitExamples
+from termwise.classify.training.folds import seed_from
+from termwise.classify.training.shards import InMemory
 from termwise.engine.runtime.dtypes import Flags, Floats
+from termwise.engine.runtime.threads import thread_limit
 from termwise.progress import tracked
 
 
@@ -18,13 +20,14 @@ class Folds(NamedTuple):
     tests: list[Flags]
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any, n_folds: int, seed: int) -> "Folds":
+    def of(cls, X: Any, y: Any, groups: Any, n_folds: int, random_state: Any) -> "Folds":
         """Split with another seed than the one that each fit uses for its own held-out rows."""
         if n_folds < 2:
             raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
         examples = Examples.of(X, y, groups=groups)
-        survey = CorpusSummary.of(examples).checked()
-        split = SplitExamples.of(examples, survey.task, Clusters.of(survey.sketches), seed + 1)
+        summary = CorpusSummary.of(examples).checked()
+        seed = seed_from(random_state)
+        split = SplitExamples.of(examples, summary.task, Clusters.of(summary.sketches), seed + 1)
         fold = (split.fold_keys * n_folds).astype(int)
         if len(used := np.unique(fold)) < 2:
             raise ValueError(
@@ -36,12 +39,12 @@ class Folds(NamedTuple):
         """Return the decisions and the probabilities, by row and class."""
         shape = self.examples.labels.membership.shape
         chosen, probabilities = np.zeros(shape, bool), np.zeros(shape)
-        model._validate_params()
         for test in tracked(self.tests, "Cross-validating", len(self.tests)):
             training = self.examples.take(np.flatnonzero(~test))
-            fitted = clone(model)._train(InMemory(training), CorpusSummary.of(training))
-            scores = fitted._scores(self.examples.texts.take(np.flatnonzero(test)))
-            calibration = fitted.model_.calibration
+            fitted = clone(model).fit_shards(InMemory(training), check_classes=False).model_
+            with thread_limit(model.n_jobs):
+                scores = fitted.scores(self.examples.texts.take(np.flatnonzero(test)))
+            calibration = fitted.calibration
             chosen[test], probabilities[test] = (
                 calibration.decide(scores)[0],
                 calibration.probabilities(scores),

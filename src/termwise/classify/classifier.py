@@ -5,19 +5,19 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from termwise.classify.explanation import Explanation, explanations, top_terms
 from termwise.classify.features.settings import AutoSettings
-from termwise.classify.learners.shards import InMemory, Shards
 from termwise.classify.model import Model
 from termwise.classify.training.examples import CorpusSummary, Examples
 from termwise.classify.training.fit import Trained, train
+from termwise.classify.training.folds import seed_from
 from termwise.classify.training.learning import BAYES, MARGINS
 from termwise.classify.training.online import learn_more, restored_column, saved_column
+from termwise.classify.training.shards import InMemory, Shards
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_limit
 from termwise.state import State, keep_parameters
@@ -137,8 +137,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         self._validate_params()
         with thread_limit(self.n_jobs):
-            examples = Examples.of(X, y, sample_weight, groups)
-            return self._train(InMemory(examples), CorpusSummary.of(examples).checked())
+            return self.fit_shards(InMemory(Examples.of(X, y, sample_weight, groups)))
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, *, sample_weight: Any = None, groups: Any = None
@@ -170,23 +169,56 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             self._trained = learn_more(trained, examples)
         return self
 
-    def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
+    def fit_shards(self, examples: Shards[Examples], check_classes: bool = True) -> Self:
+        """Learn from rows that are already read, in memory or on a cluster.
 
-    def _train(self, examples: Shards, survey: CorpusSummary, is_stream: bool = False) -> Self:
+        Parameters
+        ----------
+        examples : Shards
+            The rows, as `termwise.dask` and cross-validation hold them.
+        check_classes : bool, default=True
+            Whether to refuse labels that nothing can be learned from. A fold may have such.
+
+        Returns
+        -------
+        self : TextClassifier
+            The fitted classifier.
+        """
+        self._validate_params()
+        summary = examples.total(CorpusSummary.of)
+        return self._train(examples, summary.checked() if check_classes else summary)
+
+    def fit_batches(self, batches: Iterable[Mapping[str, Any]]) -> Self:
+        """Learn from a stream, forgetting any earlier fit. If it fails half way, nothing changes.
+
+        Parameters
+        ----------
+        batches : iterable of dict
+            The keyword arguments for each call of `partial_fit`.
+
+        Returns
+        -------
+        self : TextClassifier
+            The fitted classifier.
+        """
+        learner = clone(self)
+        for batch in batches:
+            learner.partial_fit(**batch)
+        self._trained = learner._trained
+        return self
+
+    def _train(self, examples: Shards, summary: CorpusSummary, is_stream: bool = False) -> Self:
         """A column without text is left out, unless later batches may bring it some."""
         n_features = self.n_features or (STREAM_FEATURES if is_stream else None)
-        profile, task = survey.profile, survey.task
-        all_choices = [
+        text_stats, task = summary.text_stats, summary.task
+        auto_settings = [
             AutoSettings(
-                self, profile, column, len(task.classes), task.multilabel, n_features, is_stream
+                self, text_stats, column, len(task.classes), task.multilabel, n_features, is_stream
             )
-            for column in np.flatnonzero(profile.characters + is_stream).tolist()
+            for column in np.flatnonzero(text_stats.characters + is_stream).tolist()
         ]
         with thread_limit(self.n_jobs):
-            self._trained = train(examples, survey, all_choices, self._seed())
+            self._trained = train(examples, summary, auto_settings, seed_from(self.random_state))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -223,7 +255,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         The held-out rows above it must show that precision even at the lower end of its 95%
         confidence interval. It is never under 0.5, and is infinity if no confidence was that reliable.
         """
-        return self.model_.record.threshold_for(precision)
+        return self.model_.held_out.threshold_for(precision)
 
     def needs_review(self, X: Any, precision: float = 0.95) -> Flags:
         """Flag the rows that a person should see, so that this share of the others is right.
@@ -276,7 +308,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def held_out_(self) -> dict[str, Any]:
-        _, correct, macro, micro, _ = self.model_.record
+        _, correct, macro, micro, _ = self.model_.held_out
         if not len(correct):
             return {"rows": 0, "accuracy": None, "macro_f1": None, "micro_f1": None}
         accuracy = float(correct.mean())

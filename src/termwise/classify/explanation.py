@@ -119,28 +119,28 @@ def explanations(
         )
         own = slice(features.indptr[row], features.indptr[row + 1])
         columns = np.append(features.indices[own], -1)
-        pull = weights[columns, label].astype(np.float64) - (
+        effects = weights[columns, label].astype(np.float64) - (
             0 if rival is None else weights[columns, rival]
         )
-        contributions = attribution.by_term(row, columns[:-1], features.data[own] * pull[:-1])
-        score = float(features.data[own] @ pull[:-1] + pull[-1])
+        contributions = attribution.by_term(row, columns[:-1], features.data[own] * effects[:-1])
+        score = float(features.data[own] @ effects[:-1] + effects[-1])
         against = None if rival is None else classes[rival]
-        yield Explanation(classes[label], against, score, float(pull[-1]), contributions)
+        yield Explanation(classes[label], against, score, float(effects[-1]), contributions)
 
 
 def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tuple[str, float]]:
     """Rank words and phrases by how much one occurrence raises a class's score."""
     weights, first, found = model.weights(), 0, dict[str, float]()
-    for view, weighting in zip(model.views, model.weigher.weightings, strict=True):
+    for view, weighting in zip(model.views, model.weighter.weightings, strict=True):
         if view.is_words:
-            pull = weights[first : first + view.width, label] * weighting.term_weights
-            pull = pull if weighting.classic_idf is None else pull * weighting.classic_idf
+            effects = weights[first : first + view.width, label] * weighting.term_weights
+            effects = effects if weighting.classic_idf is None else effects * weighting.classic_idf
             if view.is_hashed and texts is not None:
-                pull = pull * np.bincount(view.count(texts).indices, minlength=view.width).clip(
-                    0, 1
-                )
-            best = np.argpartition(-pull, min(n, len(pull)) - 1)[:n]
-            for term, value in zip(view.names(best, texts), pull[best].tolist(), strict=True):
+                effects = effects * np.bincount(
+                    view.count(texts).indices, minlength=view.width
+                ).clip(0, 1)
+            best = np.argpartition(-effects, min(n, len(effects)) - 1)[:n]
+            for term, value in zip(view.names(best, texts), effects[best].tolist(), strict=True):
                 found[term] = max(value, found.get(term, 0.0))
         first += view.width
     return sorted(

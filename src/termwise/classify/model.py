@@ -34,10 +34,10 @@ class Model(NamedTuple):
     names: tuple[str, ...] | None
     n_columns: int
     views: tuple[View, ...]
-    weigher: FeatureWeighter
+    weighter: FeatureWeighter
     scorer: Scorer
     calibration: Calibration
-    record: HeldOutReport
+    held_out: HeldOutReport
     training_texts: TrainingTexts
 
     @property
@@ -56,24 +56,24 @@ class Model(NamedTuple):
         return texts
 
     def features(self, texts: Texts) -> Matrix:
-        return self.weigher(tuple(view.count(texts) for view in self.views))
+        return self.weighter(tuple(view.count(texts) for view in self.views))
 
     def scores(self, X: Any) -> Floats:
         return self.scorer(self.features(self.read(X)))
 
     def predict(self, texts: Texts) -> Prediction:
         counts = tuple(view.count(texts) for view in self.views)
-        scores, is_foreign = self.scorer(self.weigher(counts)), np.ones(texts.n_rows, np.bool_)
+        scores, is_foreign = self.scorer(self.weighter(counts)), np.ones(texts.n_rows, np.bool_)
         for number, view in enumerate(self.views):
             if number == 0 or view.column != self.views[number - 1].column:
-                densities = self.weigher.densities(number, counts[number], view.lengths(texts))
+                densities = self.weighter.densities(number, counts[number], view.lengths(texts))
                 is_foreign &= densities <= view.least_density
         return Prediction(scores, *self.calibration.decide(scores), is_foreign)
 
     def needs_review(self, prediction: Prediction, precision: float) -> Flags:
         """Flag the rows that are not confident enough, or that may belong to no class."""
-        is_unsure = prediction.confidences < self.record.threshold_for(precision)
-        fits_no_class = prediction.scores.max(axis=1) < self.record.least_score_for(precision)
+        is_unsure = prediction.confidences < self.held_out.threshold_for(precision)
+        fits_no_class = prediction.scores.max(axis=1) < self.held_out.least_score_for(precision)
         return is_unsure | fits_no_class | prediction.is_foreign
 
     def labels(self, chosen: Flags) -> Any:
@@ -96,10 +96,10 @@ class Model(NamedTuple):
             "names": self.names,
             "n_columns": self.n_columns,
             "views": [view.saved() for view in self.views],
-            "weightings": [weighting.saved() for weighting in self.weigher.weightings],
+            "weightings": [weighting.saved() for weighting in self.weighter.weightings],
             "weights": weights[:, 1] if is_mirrored else weights,
             "calibration": self.calibration.saved(),
-            "record": self.record.saved(),
+            "record": self.held_out.saved(),
             "training_texts": self.training_texts.saved(),
         }
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from sklearn.base import clone
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
+from termwise.classify.training.folds import seed_from
 from termwise.persistence.file import save
 from termwise.tables import InputError, Rows, Source, check_output
 from termwise.tables.source import Location
@@ -48,21 +48,21 @@ class _Spiller:
 
 def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> TextClassifier:
     """Shuffle on disk first, since a learner that meets one class after another forgets the first."""
-    spiller = _Spiller(model._seed())
-    learner = clone(model)
+    spiller = _Spiller(seed_from(model.random_state))
+
+    def as_batch(table: pa.Table) -> dict[str, Any]:
+        lists = table["labels"].to_pylist()
+        return {
+            "X": pa.table(table.columns[2:], list(source.text)),
+            "y": lists if spiller.multilabel else [label for (label,) in lists],
+            "classes": spiller.classes,
+            "groups": table[KEY].to_numpy() if source.group else None,
+        }
+
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=scratch) as folder:
         buckets = deal(map(spiller, labelled_batches(source)), Path(folder))
         check_classes(spiller.classes, spiller.n_rows, spiller.multilabel)
-        for table in shuffled(buckets, STREAM_BATCH_BYTES):
-            lists = table["labels"].to_pylist()
-            learner.partial_fit(
-                pa.table(table.columns[2:], list(source.text)),
-                lists if spiller.multilabel else [label for (label,) in lists],
-                spiller.classes,
-                groups=table[KEY].to_numpy() if source.group else None,
-            )
-    model._trained = learner._trained
-    return model
+        return model.fit_batches(map(as_batch, shuffled(buckets, STREAM_BATCH_BYTES)))
 
 
 def train(

@@ -52,10 +52,10 @@ def _fit_softmax(gaps: Floats, targets: Floats) -> tuple[float, float]:
     def loss(curve: Floats) -> tuple[float, Floats]:
         odds = -np.exp(curve[0] + curve[1] * logs)
         totals = special.logsumexp(odds, axis=1, keepdims=True)
-        pulls = (np.exp(odds - totals) - targets) * odds
+        gradients = (np.exp(odds - totals) - targets) * odds
         prior = (curve[1] - 1) * _POWER_PRIOR
         value = totals.sum() - (targets * odds).sum() + prior * (curve[1] - 1) / 2
-        return value, np.array([pulls.sum(), (pulls * logs).sum() + prior])
+        return value, np.array([gradients.sum(), (gradients * logs).sum() + prior])
 
     log_slope, power = optimize.minimize(loss, [1, 1], jac=True, bounds=[(-5, 6), (0.4, 2)]).x
     return float(np.exp(log_slope) / unit**power), float(power)
@@ -97,11 +97,11 @@ class Calibration(NamedTuple):
         """Fit to targets that are softened as Platt's are, so that few rows earn little confidence."""
         if not _gaps(scores).any():
             return cls(threshold=0.0 if multilabel else None, allows_none=allows_none)
-        doubt = 1 / (truth.sum() + 2)
+        smoothing = 1 / (truth.sum() + 2)
         if not multilabel:
-            targets = np.where(truth, 1 - doubt, doubt / (scores.shape[1] - 1))
+            targets = np.where(truth, 1 - smoothing, smoothing / (scores.shape[1] - 1))
             return cls(*_fit_softmax(_gaps(scores), targets))
-        targets = np.where(truth, 1 - doubt, 1 / ((~truth).sum() + 2))
+        targets = np.where(truth, 1 - smoothing, 1 / ((~truth).sum() + 2))
         slope, offset = _fit_sigmoid(scores.astype(np.float64), targets)
         threshold = _best_threshold(scores, truth, allows_none)
         return cls(slope, offset=offset, threshold=threshold, allows_none=allows_none)

@@ -95,7 +95,7 @@ class AutoSettings(NamedTuple):
     """Resolves a `TextClassifier`'s parameters for one column of training text."""
 
     model: Any
-    profile: TextStats
+    text_stats: TextStats
     column: int
     n_classes: int
     multilabel: bool
@@ -104,11 +104,11 @@ class AutoSettings(NamedTuple):
 
     @property
     def _is_large(self) -> bool:
-        return self.is_stream or self.profile.characters[self.column] > _LARGE_CORPUS
+        return self.is_stream or self.text_stats.characters[self.column] > _LARGE_CORPUS
 
     @property
     def _is_short(self) -> bool:
-        return bool(self.profile.characters[self.column] <= _SHORT_TEXT * self.profile.n_rows)
+        return bool(self.text_stats.characters[self.column] <= _SHORT_TEXT * self.text_stats.n_rows)
 
     @property
     def _wants_phrases(self) -> bool:
@@ -142,13 +142,13 @@ class AutoSettings(NamedTuple):
 
     @property
     def _min_df(self) -> int:
-        prunes = self.profile.characters[self.column] > _PRUNED_CORPUS and not self.n_features
+        prunes = self.text_stats.characters[self.column] > _PRUNED_CORPUS and not self.n_features
         return int(_given(self.model.min_df, 1 + prunes))
 
     def views(self) -> list[View]:
         """Return a view of the column's words, and perhaps one of its characters."""
         model, column = self.model, self.column
-        syllables = self.profile.syllables[column] / max(self.profile.sampled[column], 1)
+        syllables = self.text_stats.syllables[column] / max(self.text_stats.sampled[column], 1)
         phrases = self._wants_phrases and syllables < 0.1
         longest = 1 if syllables > 0.5 else 3 if phrases and not self.n_features else 2
         # Whoever sets the n-grams or a stop list means words, and only words.

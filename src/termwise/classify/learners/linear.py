@@ -33,7 +33,7 @@ class CountedRows(NamedTuple):
             self.fold_keys[rows],
         )
 
-    def fold(self, low: float, high: float, inside: bool) -> "CountedRows":
+    def select_fold(self, low: float, high: float, inside: bool) -> "CountedRows":
         keys = self.fold_keys
         return self.take(np.flatnonzero(((keys >= low) & (keys < high)) == inside))
 

@@ -4,14 +4,14 @@ Rows in memory go to coordinate descent. Rows spread over shards minimise the sa
 L-BFGS, whose gradient is a sum over shards, so it does not matter how the rows are divided.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
 from termwise.classify.learners.descent import INTERCEPT_SCALING, descend
 from termwise.classify.learners.linear import LinearScorer, WeightedRows
-from termwise.classify.learners.shards import InMemory, Shards
 from termwise.engine.runtime.dtypes import Floats
 
 _MOST_ROUNDS = 100
@@ -56,13 +56,14 @@ def _loss_and_gradient(
         losses, slopes = np.logaddexp(0, -margins), -special.expit(-margins)
     else:
         losses, slopes = np.maximum(1 - margins, 0) ** 2, -2 * np.maximum(1 - margins, 0)
-    pulls = (costs * slopes).astype(np.float32)
+    gradients = (costs * slopes).astype(np.float32)
     return float((np.abs(costs) * losses).sum()), np.vstack(
-        [rows.features.T @ pulls, pulls.sum(axis=0)]
+        [rows.features.T @ gradients, gradients.sum(axis=0)]
     )
 
 
-def _minimise(shards: Shards, objective: Objective, n_features: int) -> Floats:
+def fit_by_lbfgs(total: Callable[..., Any], objective: Objective, n_features: int) -> LinearScorer:
+    """Fit to rows in shards, given the function that sums a result over them."""
     shape = n_features + 1, len(objective.class_costs) - objective.mirrored
 
     units = np.ones((shape[0], 1))
@@ -72,23 +73,19 @@ def _minimise(shards: Shards, objective: Objective, n_features: int) -> Floats:
         return (flat.reshape(shape) * units).astype(np.float32)
 
     def evaluate(flat: Floats) -> tuple[float, Floats]:
-        loss, gradient = shards.total(_loss_and_gradient, objective, weights_at(flat))
+        loss, gradient = total(_loss_and_gradient, objective, weights_at(flat))
         return loss + flat @ flat / 2, (gradient * units).ravel() + flat
 
     options = {"maxiter": _MOST_ROUNDS, "maxcor": 5, "ftol": 1e-4}
     start = np.zeros(shape).ravel()
-    return weights_at(
-        optimize.minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options).x
-    )
+    found = optimize.minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options)
+    return objective.linear(weights_at(found.x))
 
 
-def fit_margins(
-    shards: Shards, objective: Objective, n_features: int, start: LinearScorer | None
+def fit_by_descent(
+    rows: WeightedRows, objective: Objective, start: LinearScorer | None
 ) -> LinearScorer:
-    """Fit from nothing or, for one more batch in memory, as close to `start` as that batch allows."""
-    if not isinstance(shards, InMemory):
-        return objective.linear(_minimise(shards, objective, n_features))
-    rows: WeightedRows = shards.only
-    costs = objective.signed_costs(rows)
+    """Fit from nothing or, for one more batch, as close to `start` as that batch allows."""
     known = None if start is None else start.weights[:, int(objective.mirrored) :]
+    costs = objective.signed_costs(rows)
     return objective.linear(descend(rows.features, costs, objective.logistic, known))

@@ -107,7 +107,8 @@ class SplitExamples(NamedTuple):
     def counted(self, views: tuple[View, ...], counts: list[Matrix] | None = None) -> CountedRows:
         """Count the views' terms, unless fitting them has already given the `counts`."""
         texts, labels, weights, *_ = self.examples
-        counts = counts or [view.count(texts) for view in views]
+        if not counts or counts[0] is None:
+            counts = [view.count(texts) for view in views]
         lengths = views[0].lengths(texts)
         return CountedRows(tuple(counts), labels, weights, lengths, self.clusters, self.fold_keys)
 
@@ -116,7 +117,7 @@ class SplitExamples(NamedTuple):
 class CorpusSummary:
     """What must be known of all the examples before any is counted. It adds up over shards."""
 
-    profile: TextStats
+    text_stats: TextStats
     task: Task
     names: tuple[str, ...] | None
     sketches: LabelledSketches
@@ -128,12 +129,12 @@ class CorpusSummary:
         return cls(TextStats.of(texts), Task.of(labels), texts.names, sketches)
 
     def checked(self) -> "CorpusSummary":
-        check_classes(self.task.classes, self.profile.n_rows, self.task.multilabel)
+        check_classes(self.task.classes, self.text_stats.n_rows, self.task.multilabel)
         return self
 
     def __add__(self, other: "CorpusSummary") -> "CorpusSummary":
         return CorpusSummary(
-            self.profile + other.profile,
+            self.text_stats + other.text_stats,
             self.task.joined(other.task),
             self.names,
             self.sketches + other.sketches,

@@ -11,17 +11,15 @@ from termwise.classify.duplicates.clusters import Clusters, TrainingTexts
 from termwise.classify.features.settings import AutoSettings, Settings
 from termwise.classify.features.views import View
 from termwise.classify.learners.linear import CountedRows, FeatureWeighter, joined_scorer
-from termwise.classify.learners.shards import InMemory, Shards
 from termwise.classify.model import Model
 from termwise.classify.training.examples import CorpusSummary, SplitExamples, Task
-from termwise.classify.training.learning import BAYES, MARGINS, Learned, learn
+from termwise.classify.training.learning import BAYES, MARGINS, FittedLearner, learn
+from termwise.classify.training.shards import Shards
 from termwise.classify.training.stacking import stacking_weights
 from termwise.classify.training.tuning import HeldOut, held_out_ranges, tune
 from termwise.engine.runtime.dtypes import Floats
 from termwise.engine.runtime.threads import thread_map
-from termwise.engine.termdict.term_counts import TermCounts
 from termwise.progress import tracked
-from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError
 from termwise.weighting.statistics import check_table_size
 
@@ -31,7 +29,7 @@ class ColumnModel(NamedTuple):
 
     views: tuple[View, ...]
     settings: Settings
-    learned: Learned
+    learned: FittedLearner
     held: HeldOut
 
 
@@ -42,20 +40,14 @@ class Trained(NamedTuple):
     columns: tuple[ColumnModel, ...]
 
 
-def _tally(rows: SplitExamples, view: View) -> TermCounts:
-    assert isinstance(view.vectorizer, CountVectorizer)
-    return view.vectorizer.collect_statistics(view.documents(rows.examples.texts))
-
-
-def _count(rows: Shards, views: list[View]) -> tuple[tuple[View, ...], Shards]:
+def _count(
+    rows: Shards[SplitExamples], views: list[View]
+) -> tuple[tuple[View, ...], Shards[CountedRows]]:
     """Fit the vocabularies and count. Rows in memory are read once; a view with no terms is dropped."""
     kept, counts, failures = [], [], []
     for view in tracked(views, "Counting terms", len(views)):
         try:
-            if isinstance(rows, InMemory):
-                counts.append(view.count(rows.only.examples.texts, fit=True))
-            elif isinstance(view.vectorizer, CountVectorizer):
-                view.vectorizer.fit_statistics(rows.total(_tally, view))
+            counts.append(rows.fit_vocabulary(view))
             kept.append(view)
         except EmptyVocabularyError as error:
             failures.append(error)
@@ -70,55 +62,60 @@ def _class_rows(rows: CountedRows) -> Floats:
 
 
 def _train_column(
-    examples: Shards, choices: AutoSettings, folds: list[tuple[float, float]]
+    examples: Shards[SplitExamples], auto: AutoSettings, folds: list[tuple[float, float]]
 ) -> ColumnModel:
     """Fit on all rows, and again without each fold, to score that."""
-    settings, multilabel = choices.settings(), choices.multilabel
-    views, rows = _count(examples, choices.views())
+    settings, multilabel = auto.settings(), auto.multilabel
+    views, rows = _count(examples, auto.views())
 
     def fit(fold: tuple[float, float] | None) -> Any:
         if fold is None:
             return learn(rows, settings, views, multilabel)
-        rest = rows.map(CountedRows.fold, *fold, False)
+        rest = rows.map(CountedRows.select_fold, *fold, False)
         if np.count_nonzero(rest.total(_class_rows)) < 2:
             return None
         learned = learn(rest, settings, views, multilabel)._replace(stats=())
-        return rows.map(CountedRows.fold, *fold, True).total(HeldOut.of, learned)
+        return rows.map(CountedRows.select_fold, *fold, True).total(HeldOut.of, learned)
 
     # Some of scikit-learn's learners share a random state between threads.
-    in_parallel = isinstance(rows, InMemory) and settings.learner in MARGINS + BAYES
-    fits = thread_map(fit, [None, *folds], -1 if in_parallel else 1)
+    n_jobs = rows.concurrent_fits if settings.learner in MARGINS + BAYES else 1
+    fits = thread_map(fit, [None, *folds], n_jobs)
     learned, *parts = tracked(fits, "Learning", 1 + len(folds))
-    held = sum(filter(None, parts), HeldOut.empty(learned.n_components, choices.n_classes))
+    held = sum(filter(None, parts), HeldOut.empty(learned.n_components, auto.n_classes))
     return ColumnModel(views, settings, learned, held)
 
 
 def _train_columns(
-    examples: Shards, all_choices: list[AutoSettings], folds: list[tuple[float, float]]
+    examples: Shards[SplitExamples],
+    auto_settings: list[AutoSettings],
+    folds: list[tuple[float, float]],
 ) -> Iterator[ColumnModel]:
     """Train each column that has terms, and fail if none has."""
     failures = []
-    for choices in all_choices:
+    for auto in auto_settings:
         try:
-            yield _train_column(examples, choices, folds)
+            yield _train_column(examples, auto, folds)
         except EmptyVocabularyError as error:
             failures.append(error)
-    if len(failures) == len(all_choices):
+    if len(failures) == len(auto_settings):
         raise next(
             iter(failures), ValueError("All the texts are empty: there is nothing to learn from.")
         )
 
 
 def train(
-    examples: Shards, survey: CorpusSummary, all_choices: list[AutoSettings], seed: int
+    examples: Shards[SplitExamples],
+    summary: CorpusSummary,
+    auto_settings: list[AutoSettings],
+    seed: int,
 ) -> Trained:
     """Train a classifier for each text column, on the same folds, and join them."""
-    clusters = Clusters.of(survey.sketches)
-    split = examples.map(SplitExamples.of, survey.task, clusters, seed)
-    folds = held_out_ranges(len(np.unique(clusters.ids)), len(survey.task.classes))
-    columns = tuple(_train_columns(split, all_choices, folds))
-    n_columns = len(survey.profile.characters)
-    return assemble(columns, survey.task, survey.names, n_columns, TrainingTexts.of(clusters))
+    clusters = Clusters.of(summary.sketches)
+    split = examples.map(SplitExamples.of, summary.task, clusters, seed)
+    folds = held_out_ranges(len(np.unique(clusters.ids)), len(summary.task.classes))
+    columns = tuple(_train_columns(split, auto_settings, folds))
+    n_columns = len(summary.text_stats.characters)
+    return assemble(columns, summary.task, summary.names, n_columns, TrainingTexts.of(clusters))
 
 
 def assemble(
@@ -142,17 +139,17 @@ def assemble(
     check_table_size(len(task.classes), sum(view.width for view in views))
     scores = np.tensordot(weights, tables, 1)
     calibration = Calibration.fitted(scores, truth, task.multilabel, task.allows_none)
-    weightings = [own for number in used for own in columns[number].learned.weigher.weightings]
+    weightings = [own for number in used for own in columns[number].learned.weighter.weightings]
     model = Model(
         classes=task.classes,
         is_indicator=task.is_indicator,
         names=names,
         n_columns=n_columns,
         views=tuple(views),
-        weigher=FeatureWeighter(tuple(weightings), tuple(view.share for view in views)),
+        weighter=FeatureWeighter(tuple(weightings), tuple(view.share for view in views)),
         scorer=joined_scorer([scorers[number] for number in used], weights[used]),
         calibration=calibration,
-        record=HeldOutReport.of(scores, truth, calibration),
+        held_out=HeldOutReport.of(scores, truth, calibration),
         training_texts=training_texts,
     )
     return Trained(model, columns if views[0].is_hashed else ())

@@ -4,13 +4,24 @@ A row's fold follows from its cluster of near-duplicates, so the split is shuffl
 together, and is the same however the rows are ordered or spread over machines.
 """
 
+from numbers import Integral
+from typing import Any
+
 import numpy as np
+from sklearn.utils import check_random_state
 
 from termwise.classify.duplicates.clusters import components
 from termwise.classify.duplicates.sketches import scrambled
 from termwise.engine.runtime.dtypes import Floats, Keys, Offsets
 
 N_FOLDS = 5
+
+
+def seed_from(random_state: Any) -> int:
+    """Return a `random_state` that is an integer, or else draw one from it."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def fold_keys(clusters: Keys, seed: int, groups: Offsets | None = None) -> Floats:

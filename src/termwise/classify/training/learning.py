@@ -1,11 +1,8 @@
 """Fitting term weights and a learner on counted rows: for the final model, a fold, or one more batch."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone
-from sklearn.multiclass import OneVsRestClassifier
 
 from termwise.classify.features.settings import Settings
 from termwise.classify.features.views import View
@@ -15,11 +12,10 @@ from termwise.classify.learners.linear import (
     FeatureWeighter,
     LinearScorer,
     Scorer,
-    SklearnScorer,
     WeightedRows,
 )
-from termwise.classify.learners.margins import Objective, fit_margins
-from termwise.classify.learners.shards import InMemory, Shards, added
+from termwise.classify.learners.margins import Objective
+from termwise.classify.training.shards import Shards, added
 from termwise.engine.runtime.dtypes import Floats
 from termwise.weighting.statistics import TermStats, check_table_size
 from termwise.weighting.weights import FittedScheme
@@ -28,11 +24,14 @@ BAYES, MARGINS = ("nb", "complement-nb"), ("svm", "logistic")
 _BLENDED_ALPHA = 0.01
 
 
-class Learned(NamedTuple):
-    """What some rows taught. Its components are the models that held-out rows choose among."""
+class FittedLearner(NamedTuple):
+    """Term weights and learner coefficients, fitted on one set of rows.
+
+    Its components are the candidate scorers, among which held-out rows choose.
+    """
 
     stats: tuple[TermStats, ...]
-    weigher: FeatureWeighter
+    weighter: FeatureWeighter
     scorer: Scorer | None
     sums: ClassSums | None
     bayes: tuple[tuple[str, float], ...]
@@ -61,11 +60,11 @@ def _gather(rows: CountedRows) -> tuple[TermStats, ...]:
     return tuple(TermStats.of(counts, rows.labels) for counts in rows.counts)
 
 
-def _weigh(rows: CountedRows, weigher: FeatureWeighter) -> WeightedRows:
-    return WeightedRows(weigher(rows.counts), rows.labels, rows.weights)
+def _weigh(rows: CountedRows, weighter: FeatureWeighter) -> WeightedRows:
+    return WeightedRows(weighter(rows.counts), rows.labels, rows.weights)
 
 
-def fit_weigher(
+def fit_weighter(
     stats: tuple[TermStats, ...], settings: Settings, views: tuple[View, ...]
 ) -> FeatureWeighter:
     weightings = (_weighting(own, settings, view) for own, view in zip(stats, views, strict=True))
@@ -93,53 +92,20 @@ def _bayes_components(settings: Settings, multilabel: bool) -> tuple[tuple[str, 
     return ()
 
 
-def _fit_users_learner(shards: Shards, learner: Any) -> Scorer:
-    """Fit a scikit-learn classifier. One that proves to be linear can be explained like our own."""
-    if not isinstance(shards, InMemory):
-        raise ValueError(f"A cluster cannot fit {learner!r}: choose from {MARGINS + BAYES}.")
-    features, labels = shards.only.features.astype(np.float64), shards.only.labels
-    weights, width = shards.only.weights, features.shape[1]
-    options = {} if (weights == 1).all() else {"sample_weight": weights}
-    if labels.multilabel:
-        if options:
-            raise ValueError(f"With several labels, sample_weight needs one of {MARGINS + BAYES}.")
-        fitted = OneVsRestClassifier(learner).fit(features, labels.flags())
-        opaque, parts = (
-            SklearnScorer(fitted, np.arange(len(labels.classes)), width),
-            fitted.estimators_,
-        )
-    else:
-        fitted = clone(learner).fit(features, labels.classes[labels.membership.indices], **options)
-        opaque, parts = SklearnScorer(fitted, labels.classes, width), [fitted]
-    if not all(hasattr(part, "coef_") for part in parts):
-        return opaque
-    coef = np.vstack(
-        [own.toarray() if sparse.issparse(own := part.coef_) else own for part in parts]
-    )
-    table = np.vstack(
-        [coef.T, np.broadcast_to(np.hstack([part.intercept_ for part in parts]), len(coef))]
-    )
-    linear = LinearScorer(
-        np.ascontiguousarray(np.hstack([-table, table]) if len(coef) == 1 else table)
-    )
-    ours, theirs = linear(features[:50]), opaque(features[:50])
-    return linear if ours.shape == theirs.shape and np.allclose(ours, theirs) else opaque
-
-
 def learn(
-    counted: Shards,
+    counted: Shards[CountedRows],
     settings: Settings,
     views: tuple[View, ...],
     multilabel: bool,
-    before: Learned | None = None,
-) -> Learned:
+    before: FittedLearner | None = None,
+) -> FittedLearner:
     """Learn from these rows alone or, given `before`, on top of what it learned."""
     stats = counted.total(_gather)
     stats = stats if before is None else added(before.stats, stats)
     n_features = sum(len(own.df) for own in stats)
     check_table_size(stats[0].n_classes, n_features)
-    weigher = fit_weigher(stats, settings, views)
-    weighted = counted.map(_weigh, weigher)
+    weighter = fit_weighter(stats, settings, views)
+    weighted = counted.map(_weigh, weighter)
     scorer: Scorer | None = None
     if settings.learner in MARGINS:
         class_rows = stats[0].class_docs.ravel()
@@ -147,11 +113,11 @@ def learn(
             settings.learner, settings.C, settings.balance, class_rows, multilabel
         )
         start = before.scorer if before and isinstance(before.scorer, LinearScorer) else None
-        scorer = fit_margins(weighted, objective, n_features, start)
+        scorer = weighted.fit_margins(objective, n_features, start)
     elif settings.learner not in BAYES:
-        scorer = _fit_users_learner(weighted, settings.learner)
+        scorer = weighted.fit_sklearn_learner(settings.learner)
     bayes = _bayes_components(settings, multilabel) if before is None else before.bayes
     sums = weighted.total(ClassSums.of) if bayes else None
     if before is not None and before.sums is not None:
         sums = added(before.sums, sums)
-    return Learned(stats, weigher, scorer, sums, bayes)
+    return FittedLearner(stats, weighter, scorer, sums, bayes)

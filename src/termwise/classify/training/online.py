@@ -13,11 +13,11 @@ from termwise.classify.features.settings import Settings
 from termwise.classify.features.views import View
 from termwise.classify.learners.bayes import ClassSums
 from termwise.classify.learners.linear import LinearScorer
-from termwise.classify.learners.shards import InMemory
 from termwise.classify.model import Model
 from termwise.classify.training.examples import Examples, SplitExamples, Task
 from termwise.classify.training.fit import ColumnModel, Trained, assemble
-from termwise.classify.training.learning import MARGINS, Learned, fit_weigher, learn
+from termwise.classify.training.learning import MARGINS, FittedLearner, fit_weighter, learn
+from termwise.classify.training.shards import InMemory
 from termwise.classify.training.tuning import HeldOut, most_held_out
 from termwise.engine.runtime.dtypes import Array
 from termwise.state import State, require, saved_array
@@ -105,7 +105,7 @@ def restored_column(state: State, model: Model) -> ColumnModel:
     if settings.learner in MARGINS:
         scorer = LinearScorer(saved_array(state, "weights", "float32", sum(widths) + 1, n_classes))
     sums = state["sums"] and ClassSums.restored(state["sums"], n_classes, sum(widths))
-    weigher = fit_weigher(stats, settings, views)
-    learned = Learned(stats, weigher, scorer, sums, tuple(state["bayes"]))
+    weighter = fit_weighter(stats, settings, views)
+    learned = FittedLearner(stats, weighter, scorer, sums, tuple(state["bayes"]))
     held = HeldOut.restored(state["held"], learned.n_components, n_classes)
     return ColumnModel(views, settings, learned, held)

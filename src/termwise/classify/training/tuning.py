@@ -10,7 +10,7 @@ from termwise.classify.features.settings import Settings
 from termwise.classify.learners.linear import CountedRows, LinearScorer, Scorer
 from termwise.classify.training.examples import Task
 from termwise.classify.training.folds import N_FOLDS, fold_ranges
-from termwise.classify.training.learning import MARGINS, Learned
+from termwise.classify.training.learning import MARGINS, FittedLearner
 from termwise.engine.runtime.dtypes import Array, Flags, Floats, Keys
 from termwise.state import State, saved_array
 
@@ -19,7 +19,7 @@ _MOST_ROWS = 20_000
 _MOST_SCORES = 2**22
 _NEGLIGIBLE_F1 = 0.002
 _CLEAR_F1 = 0.005
-_HEAD_START = 0.25
+_ADJUSTMENT_STRENGTH = 0.25
 
 
 def most_held_out(n_classes: int) -> int:
@@ -45,11 +45,11 @@ class HeldOut:
     clusters: Keys
 
     @classmethod
-    def of(cls, rows: CountedRows, learned: Learned) -> "HeldOut":
+    def of(cls, rows: CountedRows, learned: FittedLearner) -> "HeldOut":
         rows = rows.take(_firsts(rows.clusters))
-        features = learned.weigher(rows.counts)
+        features = learned.weighter(rows.counts)
         scores = [learned.component(number)(features) for number in range(learned.n_components)]
-        densities = learned.weigher.densities(0, rows.counts[0], rows.lengths)
+        densities = learned.weighter.densities(0, rows.counts[0], rows.lengths)
         return cls(
             np.stack(scores, dtype=np.float32), rows.labels.flags(), densities, rows.clusters
         )
@@ -112,7 +112,7 @@ def first_good(candidates: Iterable[Floats], truth: Flags, task: Task, leeway: f
     return next(at for at, quality in enumerate(qualities) if quality >= max(qualities) - leeway)
 
 
-def _choose_mix(held: HeldOut, learned: Learned, blend: float, task: Task) -> Floats:
+def _choose_mix(held: HeldOut, learned: FittedLearner, blend: float, task: Task) -> Floats:
     """Take the best alpha; or blend naive Bayes into a margin learner, unless that clearly hurts."""
     mixes, leeway = list(np.eye(learned.n_components)), _NEGLIGIBLE_F1
     if len(mixes) == 1 or not len(held.truth):
@@ -124,24 +124,26 @@ def _choose_mix(held: HeldOut, learned: Learned, blend: float, task: Task) -> Fl
     return mixes[first_good(candidates, held.truth, task, leeway)]
 
 
-def _head_starts(
+def _logit_adjustment(
     scores: Floats, truth: Flags, class_rows: Floats, balance: float, task: Task
 ) -> Floats:
     """Raise rare classes' scores by the logarithm of their rarity, unless that clearly hurts."""
     rarity = np.log(class_rows.mean() / np.maximum(class_rows, 1))
-    starts = [_HEAD_START * balance * scores.std(axis=1).mean() * rarity, 0 * rarity]
-    return starts[first_good((scores + start for start in starts), truth, task, _CLEAR_F1)]
+    offsets = [_ADJUSTMENT_STRENGTH * balance * scores.std(axis=1).mean() * rarity, 0 * rarity]
+    return offsets[first_good((scores + offset for offset in offsets), truth, task, _CLEAR_F1)]
 
 
-def tune(held: HeldOut, learned: Learned, settings: Settings, task: Task) -> tuple[Scorer, Floats]:
+def tune(
+    held: HeldOut, learned: FittedLearner, settings: Settings, task: Task
+) -> tuple[Scorer, Floats]:
     """Return the best scorer that the components make, and its scores on the held-out rows."""
     mix = _choose_mix(held, learned, settings.blend, task)
     scores: Floats = np.tensordot(mix, held.scores, 1)
     scorer = learned.mixed(mix)
     if settings.learner in MARGINS and settings.balance and len(scores):
         class_rows = learned.stats[0].class_docs.ravel()
-        starts = _head_starts(scores, held.truth, class_rows, settings.balance, task)
-        starts -= starts.mean()
-        scores, scorer = scores + starts, LinearScorer(scorer[0].copy())
-        scorer.weights[-1] += starts.astype(np.float32)
+        offsets = _logit_adjustment(scores, held.truth, class_rows, settings.balance, task)
+        offsets -= offsets.mean()
+        scores, scorer = scores + offsets, LinearScorer(scorer[0].copy())
+        scorer.weights[-1] += offsets.astype(np.float32)
     return scorer, scores
