@@ -18,6 +18,7 @@ from sklearn.pipeline import Pipeline
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.training.examples import Examples
 from termwise.classify.training.shards import Shards, added
+from termwise.errors import InputError
 from termwise.vectorizers.hashing import HashingVectorizer
 
 try:
@@ -25,7 +26,7 @@ try:
     import dask.array
     import dask.bag
 except ImportError as error:
-    raise ImportError(
+    raise ModuleNotFoundError(
         'Running on a cluster needs the extra "dask": pip install ".[dask]" in termwise\'s folder.'
     ) from error
 
@@ -91,7 +92,7 @@ def _pairs(texts: Any, labels: Any) -> _Partitions:
     documents = _partitions(texts)
     targets = [None] * len(documents) if labels is None else _partitions(labels)
     if len(targets) != len(documents):
-        raise ValueError(
+        raise InputError(
             f"The texts have {len(documents)} partitions and the labels {len(targets)}: take both "
             "from one collection."
         )

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from termwise.errors import InputError
+
 State = dict[str, Any]
 
 
@@ -19,7 +21,7 @@ def keep_parameters(estimator: Any, parameters: dict[str, Any]) -> None:
 
 def require(holds: Any, what: str) -> None:
     if not holds:
-        raise ValueError(f"something is wrong with {what}")
+        raise InputError(f"something is wrong with {what}")
 
 
 def saved_array(state: State, name: str, dtypes: str, *shape: int | None) -> NDArray[Any]:

@@ -50,7 +50,7 @@ def run(trained, tmp_path, monkeypatch, capfd):
 
     def run(line, *more, fails=False):
         capfd.readouterr()
-        assert bool(main([*line.split(), *more])) == fails
+        assert main([*line.split(), *more]) == int(fails)
         printed = capfd.readouterr()
         return (
             printed.err if fails else json.loads(printed.out) if "--json" in line else printed.out
@@ -220,6 +220,20 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, line, message):
     (printed,) = run(line, fails=True).splitlines()
     assert message in printed
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("kind", [ValueError, KeyError])
+def test_a_bug_is_not_blamed_on_the_data(run, kind, monkeypatch, capfd):
+    def faulty_fit(*arguments, **keywords):
+        raise kind("shapes \x1b[31m differ")
+
+    monkeypatch.setattr(termwise.TextClassifier, "fit", faulty_fit)
+    assert main(["train", "data.csv", "-o", "out"]) == 70
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "a bug in termwise" in line and "--traceback" in line and "data.csv" not in line
+    assert main(["train", "data.csv", "-o", "out", "--traceback"]) == 70
+    printed = capfd.readouterr().err
+    assert "in faulty_fit" in printed and "\x1b" not in printed
 
 
 def test_a_missing_extra_is_named(run, monkeypatch):

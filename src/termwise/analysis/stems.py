@@ -3,6 +3,8 @@
 import threading
 from typing import Any
 
+from termwise.errors import InputError
+
 _per_thread = threading.local()
 
 
@@ -18,7 +20,7 @@ def stemmer(language: str) -> Any:
             )  # A cache would keep users' words.
         except (KeyError, UnicodeError):
             known = ", ".join(Stemmer.algorithms())
-            raise ValueError(
+            raise InputError(
                 f'No stemmer for stem_language="{language}". Choose from {known}.'
             ) from None
     return stemmers[language]

@@ -10,6 +10,7 @@ from termwise.analysis.preprocess import Preprocessor
 from termwise.analysis.traditional import with_traditional_spellings
 from termwise.analysis.word_rule import WordRule
 from termwise.engine.tokenize import unicode_split as words
+from termwise.errors import InputError
 
 _LANGUAGES = """afrikaans af, arabic ar, armenian hy, basque eu, bengali bn, breton br, bulgarian bg,
 catalan ca, chinese zh, croatian hr, czech cs, danish da, dutch nl, english en, esperanto eo,
@@ -25,7 +26,7 @@ CODES = dict(pair.split() for pair in _LANGUAGES.split(","))
 def _code_of(language: str) -> str:
     name = language.lower().replace("_", "-").partition("-")[0]
     if CODES.get(name, name) not in CODES.values():
-        raise ValueError(
+        raise InputError(
             f"not a built-in stop list: {language}. Give a list of words, or a language such as "
             f'"english" or "zh"; the codes are {" ".join(sorted(CODES.values()))}.'
         )
@@ -45,7 +46,7 @@ def built_in_stop_words(
     entries = frozenset(map(preprocess, stopwordsiso.stopwords(code))) - {""}
     han = words.WHOLE if rule is None else rule.style.han
     if (code in ("ja", "th") and han != words.WHOLE) or (code == "zh" and han == words.PAIRS):
-        raise ValueError(
+        raise InputError(
             f'stop_words="{language}" cannot take effect: this text is cut into pairs of characters, '
             "not words. Use max_df instead, or a tokenizer that finds words."
         )

@@ -12,6 +12,7 @@ from termwise.classify.training.folds import seed_from
 from termwise.classify.training.shards import InMemory
 from termwise.engine.runtime.dtypes import Flags, Floats
 from termwise.engine.runtime.threads import thread_limit
+from termwise.errors import InputError
 from termwise.progress import tracked
 
 
@@ -23,14 +24,14 @@ class Folds(NamedTuple):
     def of(cls, X: Any, y: Any, groups: Any, n_folds: int, random_state: Any) -> "Folds":
         """Split with another seed than the one that each fit uses for its own held-out rows."""
         if n_folds < 2:
-            raise ValueError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
+            raise InputError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
         examples = Examples.of(X, y, groups=groups)
         summary = CorpusSummary.of(examples).checked()
         seed = seed_from(random_state)
         split = SplitExamples.of(examples, summary.task, Clusters.of(summary.sketches), seed + 1)
         fold = (split.fold_keys * n_folds).astype(int)
         if len(used := np.unique(fold)) < 2:
-            raise ValueError(
+            raise InputError(
                 "All rows fall in one fold: there are too few different texts or groups."
             )
         return cls(examples, [fold == number for number in used])

@@ -16,6 +16,7 @@ from termwise.classify.learners.linear import LinearScorer
 from termwise.classify.model import Prediction
 from termwise.engine.runtime.dtypes import Flags
 from termwise.engine.runtime.threads import thread_limit
+from termwise.errors import InputError
 from termwise.weighting.labels import Labels
 
 _PRECISIONS = (0.8, 0.9, 0.95, 0.99)
@@ -161,7 +162,7 @@ class Evaluator:
 
     def result(self) -> Evaluation:
         if not self._rows:
-            raise ValueError("There are no labelled rows to evaluate on.")
+            raise InputError("There are no labelled rows to evaluate on.")
         counts = self._hits, self._predicted, self._actual
         classes = {
             label: ClassScore.of(*(counter[label] for counter in counts))

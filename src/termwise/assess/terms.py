@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from termwise.errors import InputError
 from termwise.vectorizers.count import CountVectorizer
 from termwise.weighting.labels import Labels
 from termwise.weighting.weighter import TermWeighter
@@ -33,7 +34,7 @@ def _columns_of(terms: Sequence[str], vectorizer: CountVectorizer) -> list[int]:
         found = [vectorizer.vocabulary_[own] for own in spellings if own in vectorizer.vocabulary_]
         if not found:
             reading = f", which reads as {words(term)}," if words(term) != [term] else ""
-            raise ValueError(f'"{term}"{reading} is not a term of this corpus: leave it out.')
+            raise InputError(f'"{term}"{reading} is not a term of this corpus: leave it out.')
         columns.append(found[0])
     return columns
 

@@ -20,6 +20,7 @@ from termwise.classify.training.online import learn_more, restored_column, saved
 from termwise.classify.training.shards import InMemory, Shards
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_limit
+from termwise.errors import InputError
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.hashing import N_FEATURES
 from termwise.weighting.labels import Labels, class_array, class_number, joined_classes
@@ -148,10 +149,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         self._validate_params()
         if self.learner not in MARGINS + BAYES:
-            raise ValueError(f"partial_fit needs one of the learners {MARGINS + BAYES}.")
+            raise InputError(f"partial_fit needs one of the learners {MARGINS + BAYES}.")
         trained = self._trained
         if trained is not None and not trained.columns:
-            raise ValueError("partial_fit cannot go on from a vocabulary: fit with n_features set.")
+            raise InputError("partial_fit cannot go on from a vocabulary: fit with n_features set.")
         with thread_limit(self.n_jobs):
             examples = Examples.of(
                 trained.model.read(X) if trained else X, y, sample_weight, groups
@@ -274,7 +275,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model = self.model_
         if label is not None and label == against:
-            raise ValueError(f"{label!r} cannot be explained against itself.")
+            raise InputError(f"{label!r} cannot be explained against itself.")
         if hasattr(text, "items"):
             row: Any = {name: [cell] for name, cell in text.items()}
         else:

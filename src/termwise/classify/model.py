@@ -12,6 +12,7 @@ from termwise.classify.features.views import View
 from termwise.classify.learners.linear import FeatureWeighter, LinearScorer, Scorer
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
+from termwise.errors import InputError
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.statistics import restored_classes
 from termwise.weighting.weights import FittedScheme
@@ -52,7 +53,7 @@ class Model(NamedTuple):
             wanted = (
                 f"a text for each of {list(names)}" if names else f"{self.n_columns} text column(s)"
             )
-            raise ValueError(f"The model needs {wanted}, but got {len(texts.columns)}.")
+            raise InputError(f"The model needs {wanted}, but got {len(texts.columns)}.")
         return texts
 
     def features(self, texts: Texts) -> Matrix:
@@ -84,7 +85,7 @@ class Model(NamedTuple):
 
     def weights(self) -> Floats:
         if not isinstance(self.scorer, LinearScorer):
-            raise ValueError("This scikit-learn learner has no weight for each term.")
+            raise InputError("This scikit-learn learner has no weight for each term.")
         return self.scorer.weights
 
     def saved(self) -> State:

@@ -138,6 +138,7 @@ def build_parser() -> argparse.ArgumentParser:
         if model:
             parser.add_argument("model", metavar="MODEL", help="a file from termwise train")
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
+        parser.add_argument("--traceback", action="store_true", help="show where an error arose")
         return parser
 
     cluster = {"metavar": "ADDRESS", "help": "work on this Dask cluster"}

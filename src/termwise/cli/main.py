@@ -5,19 +5,21 @@ import os
 import signal
 import sys
 import time
+import traceback
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from termwise.cli.arguments import build_parser
+from termwise.errors import InputError, visible
 
 _STOP_SIGNALS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SECONDS_TO_CLEAN_UP = 5
+_BAD_INPUT, _BUG, _INTERRUPTED, _CLOSED_PIPE = 1, 70, 130, 141
 
 
 def _tell(message: object) -> None:
-    from termwise.tables import visible
-
     print(f"termwise: {visible(' '.join(str(message).splitlines()))}", file=sys.stderr)
 
 
@@ -49,8 +51,7 @@ def _unwinding_on_signals() -> Iterator[None]:
         yield
 
 
-def _run(arguments: Sequence[str] | None) -> None:
-    options = build_parser().parse_args(arguments)
+def _run(options: Namespace) -> None:
     from termwise.cli import commands
     from termwise.engine.jit import decorators as jit
     from termwise.progress import showing_progress
@@ -64,22 +65,38 @@ def _run(arguments: Sequence[str] | None) -> None:
         sys.stdout.flush()
 
 
+def _describe(error: Exception) -> tuple[object, int]:
+    """Return the line to print for a failure, and the exit status."""
+    from sklearn.utils._param_validation import InvalidParameterError
+
+    match error:
+        case InputError() | InvalidParameterError() | ModuleNotFoundError():
+            return error, _BAD_INPUT
+        case OSError() if error.filename:
+            return f"{error.filename}: {error.strerror}.", _BAD_INPUT
+        case OSError():
+            return error.strerror or error, _BAD_INPUT
+        case MemoryError():
+            return "Out of memory. Try train --stream, or --min-df 2.", _BAD_INPUT
+    cause = f"{type(error).__name__}: {error}"
+    return f"This is a bug in termwise ({cause}). Add --traceback to see where it arose.", _BUG
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command line; return its exit status."""
+    """Run the command line, and return its exit status."""
+    options = build_parser().parse_args(arguments)
     try:
         with _unwinding_on_signals():
-            _run(arguments)
+            _run(options)
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit.
-        return 141
-    except OSError as error:
-        _tell(f"{error.filename}: {error.strerror}." if error.filename else error.strerror or error)
-    except MemoryError:
-        _tell("Out of memory. Try train --stream, or --min-df 2.")
-    except (ValueError, ImportError) as error:
-        _tell(error)
-    else:
-        return 0
-    return 1
+        return _CLOSED_PIPE
+    except Exception as error:
+        if options.traceback:
+            sys.stderr.write(visible(traceback.format_exc(), keep="\n"))
+        message, status = _describe(error)
+        _tell(message)
+        return status
+    return 0

@@ -13,8 +13,8 @@ from rich.text import Text
 
 from termwise.assess import Evaluation, TermRow, Trial
 from termwise.classify.explanation import Explanation
+from termwise.errors import listing
 from termwise.tables import visible
-from termwise.tables.errors import listing
 from termwise.tables.writers.text import escaped_json, write_to_console
 
 _PIPE_WIDTH = 200

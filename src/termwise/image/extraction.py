@@ -13,6 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from termwise.engine.runtime.dtypes import Array
 from termwise.engine.runtime.threads import thread_map
+from termwise.errors import InputError
 from termwise.image.tiling import STRIDE_CONSTRAINT, Stride, Tiling, bands
 
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -34,7 +35,7 @@ def _sample_size(max_patches: Any, available: int) -> int:
         return min(int(max_patches), available)
     if isinstance(max_patches, float | np.floating) and 0 < max_patches < 1:
         return int(max_patches * available)
-    raise ValueError(
+    raise InputError(
         f"Invalid value for max_patches: {max_patches!r}. "
         "Give a positive count, a fraction between 0 and 1, or None for every patch."
     )
@@ -180,13 +181,13 @@ class PatchExtractor(TransformerMixin, BaseEstimator):
         """
         images = validate_data(self, X, reset=False, ensure_2d=False, allow_nd=True)
         if images.ndim < 3:
-            raise ValueError(
+            raise InputError(
                 f"X has the shape {images.shape}, but must be a stack of images, "
                 "(n_images, height, width): pass one image as X[None]."
             )
         height, width = images.shape[1:3]
         if self.patch_size is None and min(height, width) < 10:
-            raise ValueError(
+            raise InputError(
                 f"A tenth of a {height}x{width} image is less than a pixel: give patch_size."
             )
         patch_size = (height // 10, width // 10) if self.patch_size is None else self.patch_size

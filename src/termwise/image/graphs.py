@@ -13,6 +13,7 @@ from sklearn.utils._param_validation import Interval, validate_parameter_constra
 
 from termwise.engine.csr.matrix import wants_sparse_arrays
 from termwise.engine.runtime.dtypes import Array, Flags
+from termwise.errors import InputError
 from termwise.image.edges import Entries, Shape, graph_entries
 
 _SIDE = [Interval(Integral, 1, None, closed="left")]
@@ -34,7 +35,7 @@ def _image_mask(mask: Array, shape: Shape) -> Flags:
         return flat
     if mask.shape in (shape[:2], (*shape[:2], 1)):
         return flat.repeat(shape[2])
-    raise ValueError(
+    raise InputError(
         f"A mask of shape {mask.shape} does not fit the image: give it the shape {shape[:2]}"
         + (f" or {shape}." if shape[2] > 1 else ".")
     )
@@ -45,7 +46,7 @@ def _grid_mask(mask: Array, shape: Shape) -> Flags:
     flat = np.asarray(mask, bool).ravel()
     n_points = prod(shape)
     if flat[n_points:].any():
-        raise ValueError(
+        raise InputError(
             f"A mask of shape {mask.shape} keeps points outside the grid: "
             f"give it the shape {shape}."
         )
@@ -55,7 +56,7 @@ def _grid_mask(mask: Array, shape: Shape) -> Flags:
 def _pixels(image: Array) -> Array:
     """Flatten an image, in a dtype that SciPy's sparse matrices can hold."""
     if image.dtype.kind not in "biufcO":
-        raise ValueError(f"img has the dtype {image.dtype}: convert it to numbers.")
+        raise InputError(f"img has the dtype {image.dtype}: convert it to numbers.")
     dtype = image.dtype.newbyteorder("=")
     return np.asarray(image, {"e": np.float32, "O": np.float64}.get(dtype.char, dtype)).ravel()
 
@@ -66,7 +67,7 @@ def _cast(data: Array, dtype: np.dtype) -> Array:
         limits = np.iinfo(dtype)
         low, high = data.real.min().item(), data.real.max().item()
         if not (limits.min - 1 < low and high < limits.max + 1):
-            raise ValueError(
+            raise InputError(
                 f"The graph's values run from {low} to {high}, which dtype={dtype} cannot hold: "
                 "choose a wider dtype."
             )
@@ -144,7 +145,7 @@ def img_to_graph(
     validate_parameter_constraints(_CONSTRAINTS, locals(), "img_to_graph")
     image = np.atleast_3d(np.asarray(img))
     if image.ndim > 3:
-        raise ValueError(f"img has the shape {image.shape}: pass one image, of 2 or 3 dimensions.")
+        raise InputError(f"img has the shape {image.shape}: pass one image, of 2 or 3 dimensions.")
     flat_mask = None if mask is None else _image_mask(mask, image.shape)
     entries = graph_entries(image.shape, flat_mask, _pixels(image))
     if dtype is not None:

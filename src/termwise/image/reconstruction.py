@@ -13,6 +13,7 @@ from termwise.engine.jit.decorators import kernel
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
+from termwise.errors import InputError
 from termwise.image.tiling import STRIDE_CONSTRAINT, Stride, Tiling, bands
 
 _CONSTRAINTS = {
@@ -68,14 +69,14 @@ def _overlaps(tiling: Tiling, image_size: Sequence[int], axis: int) -> Floats:
             else f"give image_size the {name} that they cover, {starts[-1] + side}"
         )
         bare = np.count_nonzero(overlaps == 0)
-        raise ValueError(f"The patches leave {bare} of {extent} {lines} uncovered: {remedy}.")
+        raise InputError(f"The patches leave {bare} of {extent} {lines} uncovered: {remedy}.")
     return overlaps.astype(np.float64)
 
 
 def _arranged(patches: Array, tiling: Tiling, image_size: Sequence[int]) -> Array:
     """Return the patches as (patch row, patch column, y, x, channel), if they fill the image."""
     if len(patches) != tiling.n_patches:
-        raise ValueError(
+        raise InputError(
             f"Got {len(patches)} patches, but an image of size {tuple(image_size)} has "
             f"{tiling.n_patches} of size {tiling.patch}. Pass every patch, with the image size "
             "and the stride that they were extracted with."
@@ -83,7 +84,7 @@ def _arranged(patches: Array, tiling: Tiling, image_size: Sequence[int]) -> Arra
     given, wanted = patches.shape[3:], tuple(image_size[2:])
     if given != wanted and not prod(given) == prod(wanted) == 1:
         if given != (1,) or len(wanted) != 1:
-            raise ValueError(
+            raise InputError(
                 f"Patches of shape {patches.shape[1:]} and an image of size {tuple(image_size)} "
                 f"differ in their channels: use image_size={(*image_size[:2], *given)}."
             )
@@ -125,7 +126,7 @@ def reconstruct_from_patches_2d(
     """
     validate_parameter_constraints(_CONSTRAINTS, locals(), "reconstruct_from_patches_2d")
     if patches.ndim < 3:
-        raise ValueError(
+        raise InputError(
             f"patches has the shape {patches.shape}: reshape it to (n_patches, height, width), "
             "with the channels last if there are any."
         )

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 from sklearn.utils._param_validation import Interval
 
 from termwise.engine.runtime.dtypes import Array
+from termwise.errors import InputError
 
 Pair: TypeAlias = tuple[int, int]
 Stride: TypeAlias = int | Sequence[int]
@@ -25,7 +26,7 @@ def _positive_pair(name: str, value: Any) -> Pair:
         and len(value) == 2
         and all(isinstance(side, Integral) and int(side) > 0 for side in value)
     ):
-        raise ValueError(
+        raise InputError(
             f"{name} must be a tuple of two integers. Got {value} instead. "
             "Give a height and a width, each at least 1."
         )
@@ -44,7 +45,7 @@ class Tiling:
     def of(cls, image_shape: Sequence[int], patch_size: Sequence[int], stride: Stride) -> Self:
         """Lay as many patches as fit wholly inside the image, which must be at least one."""
         if len(image_shape) < 2:
-            raise ValueError(
+            raise InputError(
                 f"An image needs a height and a width, but its shape is {tuple(image_shape)}."
             )
         patch = _positive_pair("patch_size", patch_size)
@@ -54,7 +55,7 @@ class Tiling:
             ("height", "width"), image_shape[:2], patch, steps, strict=True
         ):
             if side > extent:
-                raise ValueError(
+                raise InputError(
                     f"{name.title()} of the patch should be less than the {name} of the image. "
                     f"It is {side}, and can be at most {extent}."
                 )

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 import termwise
 from termwise import limits
 from termwise.engine.runtime.dtypes import Array
+from termwise.errors import InputError
 from termwise.persistence.migrations import migrated
 from termwise.state import require
 
@@ -96,7 +97,7 @@ class Encoder:
             return {"pipeline": steps}
         if kind not in ESTIMATORS or type(value) is not _estimator_class(kind):
             shown = getattr(value, "__qualname__", kind)
-            raise ValueError(
+            raise InputError(
                 f"Cannot save {name}: {shown} is not data or one of termwise's own estimators, and "
                 "a model file holds no code. Use a built-in option instead, or pickle the estimator."
             )
@@ -145,7 +146,7 @@ class Decoder:
                 return Pipeline([(name, step) for name, step in self.decode(body)])
             case "estimator":
                 return self._decode_estimator(*body)
-        raise ValueError("something is wrong with the structure")
+        raise InputError("something is wrong with the structure")
 
     def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> Any:
         values = {key: self.decode(own) for key, own in parameters.items()}

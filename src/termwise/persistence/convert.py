@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 import termwise
 from termwise.analysis.word_rule import SKLEARN_PATTERN, WordRule
 from termwise.engine.csr.normalize import Scaling
+from termwise.errors import InputError
 from termwise.vectorizers.base import RULE_OF_PATTERN, TextVectorizer
 from termwise.vectorizers.vocabulary.terms import WatchedDict
 from termwise.weighting.tfidf import as_weights
@@ -64,7 +65,7 @@ def _found_idf(transformer: Any) -> Any:
     """Return a fitted `TfidfTransformer`'s idf, or None if it uses none."""
     idf = getattr(transformer, "idf_", None)
     if idf is None and getattr(transformer, "use_idf", True):
-        raise ValueError(
+        raise InputError(
             "Cannot convert this estimator: it is fitted and has use_idf=True, but no idf_ was found. "
             "If an older scikit-learn pickled it, read idf_ under that version and assign it under "
             "this one. Otherwise fit it again."
@@ -119,7 +120,7 @@ def from_sklearn(estimator: Any) -> Any:
 def _text_parameters(vectorizer: TextVectorizer) -> dict[str, Any]:
     """Say in scikit-learn's parameters what ours mean."""
     if vectorizer.input == "tokens" or vectorizer.missing != "error" or vectorizer.stem_language:
-        raise ValueError(
+        raise InputError(
             'scikit-learn has nothing like input="tokens", missing="empty" or stem_language, so it '
             "cannot give the same output."
         )
@@ -147,7 +148,7 @@ def to_sklearn(estimator: Any) -> Any:
     if isinstance(estimator, TextVectorizer):
         parameters.update(_text_parameters(estimator))
     if np.any(np.not_equal(parameters.get("stride", 1), 1)):
-        raise ValueError("scikit-learn has no stride, so it cannot give the same output.")
+        raise InputError("scikit-learn has no stride, so it cannot give the same output.")
     theirs = kind(**{name: parameters[name] for name in kind().get_params()})
     if isinstance(estimator, termwise.TfidfVectorizer) and hasattr(estimator, "vocabulary_"):
         scaling = estimator._fitted_scaling()

@@ -14,6 +14,7 @@ import safetensors.numpy
 
 from termwise.analysis import word_rule
 from termwise.engine.runtime.dtypes import Array
+from termwise.errors import InputError
 from termwise.persistence.codec import Decoder, Encoder
 from termwise.persistence.migrations import terms_of_word_rule_1
 from termwise.state import require
@@ -24,7 +25,7 @@ _DOCUMENT = "document"
 """The tensor that holds the JSON. The header could not: safetensors limits that to 100 MB."""
 
 
-class ModelFileError(ValueError):
+class ModelFileError(InputError):
     """A file is not a model that this release can open."""
 
 
@@ -55,12 +56,12 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     encoder = Encoder()
     tree = encoder.encode(estimator, "this object")
     if not encoder.estimators:
-        raise ValueError(f"Cannot save a {type(estimator).__name__}: it is not an estimator.")
+        raise InputError(f"Cannot save a {type(estimator).__name__}: it is not an estimator.")
     body = json.dumps({"versions": _versions(encoder.estimators), "estimator": tree})
     try:
         Decoder(encoder.arrays, FORMAT_VERSION).decode(json.loads(body)["estimator"])
     except Exception as error:
-        raise ValueError(f"Cannot save this estimator, as it would not load: {error}") from error
+        raise InputError(f"Cannot save this estimator, as it would not load: {error}") from error
     arrays = {**encoder.arrays, _DOCUMENT: np.frombuffer(body.encode(), np.uint8)}
     header = f"{FORMAT_VERSION} {_checksum(_DOCUMENT, arrays)} {_DOCUMENT}"
     with replacing(path) as temporary:
@@ -81,7 +82,7 @@ def load(path: str | os.PathLike[str]) -> Any:
                 )
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         if checksum != _checksum(body, arrays) or int(version) < 1:
-            raise ValueError("its checksum does not match")
+            raise InputError("its checksum does not match")
         document = json.loads(body if int(version) == 1 else arrays[body].tobytes())
         decoder = Decoder(arrays, int(version))
         estimator, saved_versions = (
@@ -92,7 +93,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     except ModelFileError:
         raise
     except Exception as error:
-        cause = f" ({str(error).splitlines()[0][:120]})" if type(error) is ValueError else ""
+        cause = f" ({str(error).splitlines()[0][:120]})" if isinstance(error, InputError) else ""
         raise ModelFileError(
             f"{path} is damaged, or is not a termwise model{cause}: copy or train it again."
         ) from error

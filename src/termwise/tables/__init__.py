@@ -1,6 +1,6 @@
 """How users' files are read, and results written. `docs/files.md` gives the rules."""
 
-from termwise.tables.errors import InputError, visible
+from termwise.errors import InputError, visible
 from termwise.tables.rows import Rows, read_all, read_labelled, read_rows
 from termwise.tables.source import Source
 from termwise.tables.writers.atomic import check_output, replacing

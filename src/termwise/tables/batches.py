@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import TypeVar
 
 import pyarrow as pa
+
+from termwise.batching import take_batch
 
 BATCH_SIZE = 8_000_000
 # What a row or a cell weighs besides its text, so that batches of tiny rows are bounded too.
@@ -29,15 +32,12 @@ class Batch:
 
 
 def batched(rows: Iterable[tuple[int, Row, int]]) -> Iterator[tuple[list[int], list[Row], bool]]:
-    """Group (number, row, size) into (numbers, rows, whether more follow)."""
-    numbers: list[int] = []
-    batch: list[Row] = []
-    total = 0
-    for number, row, size in rows:
-        if total >= BATCH_SIZE:
-            yield numbers, batch, True
-            numbers, batch, total = [], [], 0
-        numbers.append(number)
-        batch.append(row)
-        total += size + ROW_SIZE
-    yield numbers, batch, False
+    """Group (number, row, size) into (numbers, rows, whether more follow). Yield at least once."""
+    rows = iter(rows)
+    ahead: list[tuple[int, Row, int]] = []
+    while True:
+        batch = take_batch(chain(ahead, rows), lambda row: row[2] + ROW_SIZE, BATCH_SIZE)
+        ahead = list(islice(rows, 1))
+        yield [row[0] for row in batch], [row[1] for row in batch], bool(ahead)
+        if not ahead:
+            return

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from termwise.column_names import normalize_name
-from termwise.tables.errors import InputError, listing
+from termwise.errors import InputError, listing
 from termwise.tables.source import Source
 
 HEADER_ROWS = 100

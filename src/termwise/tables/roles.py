@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from termwise.column_names import LONGEST_NAME
+from termwise.errors import InputError, listing
 from termwise.tables.batches import Batch
 from termwise.tables.cells import TEXT, text_column, to_text, values_of
-from termwise.tables.errors import InputError, listing
 from termwise.tables.header import Wanted
 from termwise.tables.writers.text import defused
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from termwise.column_names import normalize_name
+from termwise.errors import InputError, listing
 from termwise.tables.batches import Batch
 from termwise.tables.cells import MIXED
-from termwise.tables.errors import InputError, listing
 from termwise.tables.header import Wanted, wanted_columns
 from termwise.tables.readers.formats import read_batches
 from termwise.tables.readers.streams import unreadable

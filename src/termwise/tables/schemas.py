@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from termwise.errors import InputError, listing
 from termwise.tables.cells import MIXED, TEXT, mixed, text_column, values_of
-from termwise.tables.errors import InputError, listing
 from termwise.tables.header import check_names
 
 LARGEST_EXACT_FLOAT = 2**53

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from termwise.tables.errors import InputError, listing
+from termwise.errors import InputError, listing
 
 Location = str | os.PathLike[str]
 

@@ -26,6 +26,7 @@ from termwise.analysis.recipe import (
 from termwise.analysis.stems import stemmer
 from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
 from termwise.analysis.word_rule import SEGMENTERS, SKLEARN_PATTERN, WordRule, rule_for
+from termwise.errors import InputError
 from termwise.state import State
 from termwise.vectorizers.counting.job import ExecutionPlan
 from termwise.vectorizers.inputs.documents import DocumentReader
@@ -137,7 +138,7 @@ class TextVectorizer(BaseEstimator):
         elif self.input == "file":
             doc = doc.read()
         if doc is np.nan:
-            raise ValueError("np.nan is an invalid document, expected byte or unicode string.")
+            raise InputError("np.nan is an invalid document, expected byte or unicode string.")
         return doc.decode(self.encoding, self.decode_error) if isinstance(doc, bytes) else doc
 
     def build_preprocessor(self) -> Callable[[Any], Any]:
@@ -146,7 +147,7 @@ class TextVectorizer(BaseEstimator):
             return self.preprocessor
         strip = self.strip_accents or None
         if not (strip is None or callable(strip) or strip in ACCENT_STRIPPERS):
-            raise ValueError(f'Invalid value for "strip_accents": {strip}')
+            raise InputError(f'Invalid value for "strip_accents": {strip}')
         return Preprocessor(
             bool(self.lowercase), ACCENT_STRIPPERS[strip] if isinstance(strip, str) else strip
         )
@@ -157,10 +158,10 @@ class TextVectorizer(BaseEstimator):
             return self.tokenizer
         if (rule := rule_for(self._pattern_or_rule, self.segmenter)) is None:
             if self.token_pattern is None:
-                raise ValueError('token_pattern=None needs a tokenizer. The default is "auto".')
+                raise InputError('token_pattern=None needs a tokenizer. The default is "auto".')
             pattern = re.compile(self.token_pattern)
             if pattern.groups > 1:
-                raise ValueError(
+                raise InputError(
                     "More than 1 capturing group in token pattern. Write the others as (?:...)."
                 )
             return pattern.findall
@@ -184,9 +185,9 @@ class TextVectorizer(BaseEstimator):
         if callable(self.analyzer):
             return Analyzer((self.decode, self.analyzer), None)
         if self.analyzer not in ("word", "char", "char_wb"):
-            raise ValueError(f"{self.analyzer} is not a valid tokenization scheme/analyzer")
+            raise InputError(f"{self.analyzer} is not a valid tokenization scheme/analyzer")
         if self.input == "tokens" and self.analyzer != "word":
-            raise ValueError(f'input="tokens" needs analyzer="word", not "{self.analyzer}".')
+            raise InputError(f'input="tokens" needs analyzer="word", not "{self.analyzer}".')
         if self._overrides(_GRAM_HOOKS[self.analyzer]) or self._overrides("_white_spaces"):
             return self._analyzer_of_overrides()
         preprocess, sizes = self.build_preprocessor(), tuple(self.ngram_range)
@@ -303,12 +304,12 @@ class TextVectorizer(BaseEstimator):
     def _check_ngram_range(self) -> None:
         shortest, longest = self.ngram_range
         if shortest > longest:
-            raise ValueError(
+            raise InputError(
                 f"Invalid value for ngram_range={self.ngram_range} lower boundary larger than the "
                 "upper boundary."
             )
         if not (index(shortest) >= 0 and 1 <= index(longest) <= limits.LONGEST_NGRAM):
-            raise ValueError(
+            raise InputError(
                 f"Invalid value for ngram_range={self.ngram_range}: give numbers from 1 to "
                 f"{limits.LONGEST_NGRAM}."
             )

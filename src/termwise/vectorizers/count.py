@@ -18,6 +18,7 @@ from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.runtime.dtypes import Array, Counts, Ids
 from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.engine.termdict.term_counts import TermCounts
+from termwise.errors import InputError
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
 from termwise.vectorizers.counting.job import Job
@@ -258,7 +259,7 @@ class CountVectorizer(TextVectorizer):
         if vocabulary is not fitted.vocabulary:
             self._fitted = fitted._replace(vocabulary=vocabulary, is_complete=False)
         if not vocabulary.size:
-            raise ValueError("Vocabulary is empty")
+            raise InputError("Vocabulary is empty")
         return vocabulary
 
     @all_or_nothing

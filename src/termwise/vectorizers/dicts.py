@@ -24,6 +24,7 @@ from termwise.engine.runtime.threads import thread_map
 from termwise.engine.termdict.sort_strings import string_order
 from termwise.engine.termdict.string_table import StringTable
 from termwise.engine.termdict.term_counts import TermDict
+from termwise.errors import InputError
 from termwise.state import State, require
 from termwise.vectorizers.inputs.items import mapping_batches, of_samples, repays_kernels
 from termwise.vectorizers.overrides import refuse_private_overrides
@@ -139,7 +140,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
             map(self.vocabulary_.get, names.listed(sort=False)[0], repeat(-1)), np.int32
         )
         if column_of.max(initial=-1) >= n_columns:
-            raise ValueError(f"vocabulary_ has a column past its size of {n_columns}.")
+            raise InputError(f"vocabulary_ has a column past its size of {n_columns}.")
         return self._matrix(blocks, column_of, n_columns)
 
     def inverse_transform(self, X: Any, dict_type: Callable[[], Any] = dict) -> list[Any]:
@@ -204,7 +205,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
 
     def _matrix(self, blocks: list[Block], column_of: Ids, n_columns: int) -> Matrix | Array:
         if not blocks:
-            raise ValueError("Sample sequence X is empty.")
+            raise InputError("Sample sequence X is empty.")
         compiled = repays_kernels(0)
         blocks = list(
             thread_map(lambda block: sorted_rows(block, n_columns, compiled, column_of), blocks)

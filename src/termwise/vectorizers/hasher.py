@@ -18,6 +18,7 @@ from termwise.engine.csr.sort_rows import sorted_rows
 from termwise.engine.runtime.dtypes import Ids, row_offsets
 from termwise.engine.runtime.threads import thread_map
 from termwise.engine.termdict.murmur import hash_columns, hash_signs, murmur
+from termwise.errors import InputError
 from termwise.state import State
 from termwise.vectorizers.counting.counters import encoded_names, plain_hashes
 from termwise.vectorizers.hashing import N_FEATURES
@@ -41,7 +42,7 @@ def _expand(name: Any, value: Any) -> list[tuple[Any, Any]]:
 
 def _names_of(sample: Any) -> list[Any]:
     if isinstance(sample, str):
-        raise ValueError(
+        raise InputError(
             "Samples can not be a single string. The input must be an iterable over iterables of "
             "strings."
         )
@@ -116,7 +117,7 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
             self._validate_params()
         blocks = list(thread_map(self._hash, map(_packed, self._batches(raw_X))))
         if not blocks:
-            raise ValueError("Cannot vectorize empty sequence.")
+            raise InputError("Cannot vectorize empty sequence.")
         return stack(
             blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False, n_jobs=-1
         )

@@ -11,6 +11,7 @@ from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.runtime.dtypes import Counts
 from termwise.engine.termdict.term_counts import TermCounts, TermDict
+from termwise.errors import InputError
 from termwise.vectorizers.vocabulary.pruning import Pruning
 
 
@@ -61,7 +62,7 @@ def pruned_by_override(
     fewest, most = pruning.bounds(counts.shape[0])
     kept = override(counts, vocabulary, most, fewest, pruning.max_features)
     if not sparse.issparse(kept) or sorted(vocabulary.values()) != list(range(kept.shape[1])):
-        raise ValueError(
+        raise InputError(
             "_limit_features must return a sparse matrix, and leave in the vocabulary one term for "
             "each of its columns."
         )

@@ -15,6 +15,7 @@ from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.normalize import Scaling, scaled
 from termwise.engine.runtime.dtypes import Counts, Floats
 from termwise.engine.runtime.rollback import all_or_nothing
+from termwise.errors import InputError
 from termwise.state import State, keep_parameters, require, saved_array
 from termwise.vectorizers.base import AUTO_PATTERN
 from termwise.vectorizers.count import CountVectorizer
@@ -124,7 +125,7 @@ class TfidfVectorizer(CountVectorizer):
     @idf_.setter
     def idf_(self, value: Any) -> None:
         if not self.use_idf:
-            raise ValueError("`idf_` cannot be set when `user_idf=False`.")
+            raise InputError("`idf_` cannot be set when `user_idf=False`.")
         has_terms = self.vocabulary is not None or self.__sklearn_is_fitted__()
         size = self._vocabulary().size if has_terms else len(value)
         scaling = replace(self._scaling or self._new_scaling(None), weights=as_weights(value))

@@ -12,6 +12,7 @@ from scipy import sparse
 from termwise import limits
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Ids, offsets_of
+from termwise.errors import InputError
 from termwise.missing import is_missing
 
 _SEVERAL = list | tuple | set | frozenset | np.ndarray
@@ -21,7 +22,7 @@ def class_array(labels: Iterable[Any]) -> Array:
     """Return the distinct labels, sorted. They must be all text or all numbers."""
     distinct = {label.item() if isinstance(label, np.generic) else label for label in set(labels)}
     if len(distinct) > limits.CLASSES:
-        raise ValueError(
+        raise InputError(
             f"There are {len(distinct):,} different labels, and the limit is {limits.CLASSES:,}. "
             "Is the label column an id?"
         )
@@ -29,7 +30,7 @@ def class_array(labels: Iterable[Any]) -> Array:
         return np.array(sorted(distinct), object)
     if not all(isinstance(label, Real) for label in distinct):
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
-        raise ValueError(f"Labels must be all text or all numbers, but these are {kinds}.")
+        raise InputError(f"Labels must be all text or all numbers, but these are {kinds}.")
     return np.array(sorted(distinct))
 
 
@@ -72,7 +73,7 @@ def _flags(y: Any) -> Array | None:
 
 def _as_list(y: Any) -> list[Any]:
     if y is None or isinstance(y, str):
-        raise ValueError("This requires y to be passed, but the target y is None or one string.")
+        raise InputError("This requires y to be passed, but the target y is None or one string.")
     if len(getattr(y, "shape", ())) == 2:
         table = np.asarray(y)
         return (table[:, 0] if table.shape[1] == 1 else table).tolist()
@@ -97,7 +98,7 @@ class Labels(NamedTuple):
         flags = _flags(y)
         rows = _as_list(y) if flags is None else [row.nonzero()[0] for row in flags]
         if n_rows not in (None, len(rows)):
-            raise ValueError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
+            raise InputError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
         multilabel = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))
         lengths, flat = np.ones(len(rows), np.int64), rows
         if multilabel:
@@ -107,7 +108,7 @@ class Labels(NamedTuple):
         if any(map(is_missing, distinct)):
             place = next(place for place, label in enumerate(flat) if is_missing(label))
             row = offsets.searchsorted(place, "right") - 1
-            raise ValueError(f"The label in row {row} is missing: drop that row, or label it.")
+            raise InputError(f"The label in row {row} is missing: drop that row, or label it.")
         classes = class_array(distinct if flags is None else range(flags.shape[1]))
         number = {label: place for place, label in enumerate(classes.tolist())}
         columns = np.fromiter(map(number.__getitem__, flat), np.int32, len(flat))
@@ -147,15 +148,15 @@ class Labels(NamedTuple):
 def check_classes(classes: Array, n_rows: int, multilabel: bool) -> None:
     """Refuse labels that nothing can be learned from."""
     if not n_rows:
-        raise ValueError("There are no documents to learn from.")
+        raise InputError("There are no documents to learn from.")
     if len(classes) < 2:
         found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no class"
-        raise ValueError(f"The labels have {found}: at least two classes are needed.")
+        raise InputError(f"The labels have {found}: at least two classes are needed.")
     share = len(classes) / n_rows
     if not multilabel and (
         (len(classes) >= 20 and share > 0.9) or (len(classes) > 200 and share > 0.5)
     ):
-        raise ValueError(
+        raise InputError(
             f"There are {len(classes):,} different labels in {n_rows:,} rows, so the label column "
             "looks like an id or free text. Choose a column whose values repeat."
         )
@@ -166,5 +167,5 @@ def class_number(classes: Array, label: Any) -> int:
     known = classes.tolist()
     if label not in known:
         shown = ", ".join(map(repr, known[:20])) + (", ..." if len(known) > 20 else "")
-        raise ValueError(f"There is no class {label!r}. The classes are {shown}.")
+        raise InputError(f"There is no class {label!r}. The classes are {shown}.")
     return int(known.index(label))

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtri, xlogy
 
 from termwise.engine.runtime.dtypes import Floats
+from termwise.errors import InputError
 from termwise.weighting.statistics import TermStats
 from termwise.weighting.tfidf import inverse_document_frequency
 
@@ -64,7 +65,7 @@ def _class_frequency(stats: TermStats, unit: str) -> Floats:
         "count": 1,
     }
     if unit not in per:
-        raise ValueError(f'unit="{unit}" is unknown: choose from {", ".join(per)}.')
+        raise InputError(f'unit="{unit}" is unknown: choose from {", ".join(per)}.')
     return _ratio(stats.term_freq, per[unit])
 
 

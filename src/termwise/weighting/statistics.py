@@ -11,13 +11,14 @@ from termwise import limits
 from termwise.engine.csr.class_sums import sums_by_class
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Floats, offsets_of
+from termwise.errors import InputError
 from termwise.state import State, require, saved_array, saved_count
 from termwise.weighting.labels import Labels, class_array, class_numbers, joined_classes
 
 
 def check_table_size(n_classes: int, n_terms: int) -> None:
     if n_classes * n_terms > limits.MODEL_WEIGHTS:
-        raise ValueError(
+        raise InputError(
             f"{n_classes:,} classes by {n_terms:,} terms is over the limit of "
             f"{limits.MODEL_WEIGHTS:,} weights. Raise min_df, or set max_features."
         )

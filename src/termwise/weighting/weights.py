@@ -10,6 +10,7 @@ from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.normalize import Scaling, scaled
 from termwise.engine.runtime.dtypes import Floats
 from termwise.engine.runtime.threads import thread_map
+from termwise.errors import InputError
 from termwise.state import State, require, saved_array
 from termwise.weighting.schemes import SCHEMES, Scheme, classic_idf
 from termwise.weighting.statistics import TermStats, check_table_size
@@ -46,13 +47,13 @@ class SchemeConfig(NamedTuple):
         weights = np.asarray(self.definition.weigh(stats, **self.options or {}), np.float64)
         shapes = stats.df.shape, (stats.n_classes, len(stats.df))
         if weights.shape not in shapes:
-            raise ValueError(
+            raise InputError(
                 f"The scheme gave the shape {weights.shape}, not {shapes[0]} or {shapes[1]}."
             )
         if self.definition.uses_labels:
             weights = np.where(stats.df > 0, weights, 0)
         if not np.isfinite(weights).all():
-            raise ValueError("The scheme gave NaN or infinity for a term that occurs.")
+            raise InputError("The scheme gave NaN or infinity for a term that occurs.")
         return weights
 
     def weights(

@@ -10,6 +10,7 @@ import pyarrow as pa
 from termwise import assess
 from termwise.assess.evaluation import Evaluator
 from termwise.classify.classifier import TextClassifier
+from termwise.errors import InputError
 from termwise.tables import Rows, Source
 from termwise.workflows.reading import (
     all_labelled,
@@ -28,14 +29,14 @@ def _check_label_sep(model: TextClassifier, rows: Rows) -> None:
     cells = {cell for cell in rows.labels or () if isinstance(cell, str)}
     for cell, mark in product(sorted(cells - known), ";,|/ "):
         if set(map(str.strip, cell.split(mark))) <= known:
-            raise ValueError(f'"{cell}" is several labels in one cell: pass --label-sep "{mark}".')
+            raise InputError(f'"{cell}" is several labels in one cell: pass --label-sep "{mark}".')
 
 
 def evaluate(model: TextClassifier, source: Source) -> assess.Evaluation:
     """Score a classifier on labelled files of any size."""
     evaluator = Evaluator(model)
-    with naming(source):
-        for rows in labelled_batches(source):
+    for rows in labelled_batches(source):
+        with naming(source):
             _check_label_sep(model, rows)
             evaluator.add(texts_for(model, rows), rows.labels)
     return evaluator.result()

@@ -11,7 +11,7 @@ import termwise
 from termwise.classify.classifier import TextClassifier
 from termwise.tables import InputError, Rows, Source
 from termwise.tables.source import as_paths
-from termwise.workflows.reading import labelled_batches, log
+from termwise.workflows.reading import labelled_batches, log, naming
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
@@ -45,7 +45,8 @@ def fit_on_cluster(model: TextClassifier, source: Source, address: str) -> TextC
             held = [client.scatter(batch, hash=False)[0] for batch in batches]
             pairs = [dask.delayed(_same)(pair) for pair in held]
             try:
-                return termwise.dask.fit(model, [p[0] for p in pairs], [p[1] for p in pairs])
+                with naming(source):
+                    return termwise.dask.fit(model, [p[0] for p in pairs], [p[1] for p in pairs])
             except CancelledError:
                 log.warning("A worker was lost, and its rows with it.")
     raise InputError(f"The cluster at {address} lost the rows that it was sent: run this again.")

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import explanations
+from termwise.classify.features.texts import Texts
 from termwise.classify.model import Model
 from termwise.column_names import normalize_name
 from termwise.engine.runtime.threads import thread_limit
@@ -103,14 +104,19 @@ def predict(
         log.warning(
             f"No confidence reached a precision of {extras.precision}: all rows need review."
         )
-    jobs = ((rows, texts_for(model, rows)) for rows in read_rows(source))
+
+    def job(rows: Rows) -> tuple[Rows, Texts]:
+        with naming(source):
+            return rows, texts_for(model, rows)
+
+    jobs = map(job, read_rows(source))
     results: Iterable[tuple[Rows, pa.Table]]
     if scheduler:
         results = map_on_cluster(_columns, (model, extras), jobs, scheduler)
     else:
         results = ((rows, _columns((model, extras), texts)) for rows, texts in jobs)
     written = 0
-    with naming(source), open_writer(output, as_paths(source.paths)) as writer:
+    with open_writer(output, as_paths(source.paths)) as writer:
         for rows, new in tracked(results, "Predicting", size=lambda result: len(result[0])):
             writer.write(with_new_columns(rows.table, new))
             written += len(rows)

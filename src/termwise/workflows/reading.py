@@ -9,10 +9,10 @@ from dataclasses import replace
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
 from termwise.column_names import normalize_name
+from termwise.errors import listing
 from termwise.persistence.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, read_all, read_labelled, read_rows
-from termwise.tables.errors import listing
 from termwise.tables.rows import no_rows
 from termwise.tables.source import Location, as_paths, display_name
 
@@ -47,12 +47,13 @@ def name_of(source: Source) -> str:
 
 @contextmanager
 def naming(source: Source) -> Iterator[None]:
-    """Put the data's name on an error from code that knows nothing of files."""
+    """Put the files' names on an `InputError` from code that knows nothing of files.
+
+    Read outside this block: the readers' errors name their file already.
+    """
     try:
         yield
-    except InputError:
-        raise
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{name_of(source)}: {error}") from error
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from termwise.batching import batches_by_size
 from termwise.progress import tracked
 
 KEY = "key"
@@ -44,15 +45,7 @@ def _read(bucket: Path) -> Iterator[pa.Table]:
 
 def _gathered(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
     """Join small tables until they reach `size` bytes."""
-    held, total = [], 0
-    for table in tables:
-        held.append(table)
-        total += table.nbytes
-        if total >= size:
-            yield pa.concat_tables(held)
-            held, total = [], 0
-    if held:
-        yield pa.concat_tables(held)
+    return map(pa.concat_tables, batches_by_size(tables, lambda table: table.nbytes, size))
 
 
 def _pieces(buckets: Iterable[Path], size: int, depth: int) -> Iterator[pa.Table]:

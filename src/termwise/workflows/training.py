@@ -61,8 +61,9 @@ def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> 
 
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=scratch) as folder:
         buckets = deal(map(spiller, labelled_batches(source)), Path(folder))
-        check_classes(spiller.classes, spiller.n_rows, spiller.multilabel)
-        return model.fit_batches(map(as_batch, shuffled(buckets, STREAM_BATCH_BYTES)))
+        with naming(source):
+            check_classes(spiller.classes, spiller.n_rows, spiller.multilabel)
+            return model.fit_batches(map(as_batch, shuffled(buckets, STREAM_BATCH_BYTES)))
 
 
 def train(
@@ -86,13 +87,13 @@ def train(
         raise InputError("--scheduler goes with neither --stream nor --group: drop one of them.")
     if stream and model.max_features not in ("auto", None):
         raise InputError("--stream hashes its terms, so --max-features would do nothing: drop it.")
-    with naming(source):
-        if scheduler:
-            model = fit_on_cluster(model, source, scheduler)
-        elif stream:
-            model = _fit_stream(model, source, None if output is None else Path(output).parent)
-        else:
-            rows = all_labelled(source)
+    if scheduler:
+        model = fit_on_cluster(model, source, scheduler)
+    elif stream:
+        model = _fit_stream(model, source, None if output is None else Path(output).parent)
+    else:
+        rows = all_labelled(source)
+        with naming(source):
             model.fit(rows.texts, rows.labels, groups=rows.groups)
     if output is not None:
         save(model, output)

@@ -17,7 +17,7 @@ from termwise.tables.source import Location
 from termwise.vectorizers.count import CountVectorizer
 from termwise.weighting.labels import Labels
 from termwise.weighting.weighter import TermWeighter
-from termwise.workflows.reading import joined_texts, name_of, naming
+from termwise.workflows.reading import joined_texts, naming
 
 _SVMLIGHT = (".svm", ".svmlight", ".libsvm", ".txt")
 
@@ -77,9 +77,7 @@ def vectorize(estimator: Any, source: Source, output: Location, fit: bool = True
             estimator.fit([texts[row] for row in labelled], [given[row] for row in labelled])
             matrix = estimator.transform(texts)
         else:
-            raise InputError(
-                f"{name_of(source)} has no labels, and this scheme needs them: see --label."
-            )
+            raise InputError("There are no labels, and this scheme needs them: see --label.")
     names = {
         "features": estimator.get_feature_names_out().tolist(),
         "classes": labels.classes.tolist(),

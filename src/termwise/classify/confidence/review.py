@@ -7,6 +7,7 @@ from scipy import special
 
 from termwise.classify.confidence.calibration import Calibration, f1, macro_f1
 from termwise.engine.runtime.dtypes import Flags, Floats
+from termwise.errors import InputError
 from termwise.state import State, saved_array
 
 _RISK = 0.025
@@ -51,7 +52,7 @@ class HeldOutReport(NamedTuple):
         """Return the lowest confidence, of 0.5 or more, from which the precision's lower confidence
         bound (Clopper and Pearson's) reaches this share. Return infinity if there is none."""
         if not 0 < precision <= 1:
-            raise ValueError(f"precision is {precision}: give a share from 0 to 1, such as 0.95.")
+            raise InputError(f"precision is {precision}: give a share from 0 to 1, such as 0.95.")
         rows, errors = np.arange(1, len(self.correct) + 1), (~self.correct).cumsum()
         reached = (special.bdtr(errors, rows, 1 - precision) <= _RISK) & (self.confidences >= 0.5)
         reached[:-1] &= self.confidences[:-1] > self.confidences[1:]  # Equals come or go together.

@@ -10,6 +10,7 @@ import numpy as np
 
 from termwise.column_names import normalize_name
 from termwise.engine.runtime.dtypes import Array, Keys
+from termwise.errors import InputError
 from termwise.vectorizers.inputs.containers import as_column
 from termwise.vectorizers.inputs.documents import DocumentReader
 
@@ -50,7 +51,7 @@ def _select(columns: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
     for name in names:
         alike = [given for given in columns if normalize_name(given) == normalize_name(name)]
         if name not in columns and len(alike) != 1:
-            raise ValueError(
+            raise InputError(
                 f"The model needs the columns {list(names)}, but these are {list(columns)}. "
                 "Rename them, or pass one text column by itself."
             )
@@ -77,7 +78,7 @@ class Texts(NamedTuple):
         else:
             texts = cls((_as_list(X),), None)
         if len(set(map(len, texts.columns))) != 1:
-            raise ValueError("Give at least one text column, and all of the same length.")
+            raise InputError("Give at least one text column, and all of the same length.")
         return texts
 
     @property

@@ -10,6 +10,7 @@ from termwise.classify.features.texts import Texts
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.termdict.murmur import hash_columns
+from termwise.errors import InputError
 from termwise.state import State, require, saved_count
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.counting.counters import plain_hashes
@@ -118,7 +119,7 @@ class View(NamedTuple):
         if isinstance(vectorizer, CountVectorizer):
             return vectorizer._vocabulary().terms_at(columns)
         if texts is None:
-            raise ValueError(
+            raise InputError(
                 "A model on hashed features keeps no terms: pass some texts to name them."
             )
         listed = vectorizer.terms_by_column(self.documents(texts))

@@ -8,6 +8,7 @@ from scipy import sparse
 from termwise.classify.learners.linear import LinearScorer, WeightedRows
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Floats
+from termwise.errors import InputError
 from termwise.state import State, require, saved_array
 
 ALPHAS = (0.03, 0.01, 0.1, 0.003, 0.3, 0.001, 1.0, 0.0003, 3.0, 0.0001)
@@ -28,7 +29,7 @@ class ClassSums:
         by_class = (rows.labels.membership.T * weights).tocsr()
         features = rows.features.astype(np.float64)
         if features.data.min(initial=0) < 0:
-            raise ValueError("Naive Bayes needs weights of 0 or more, but the scheme gave less.")
+            raise InputError("Naive Bayes needs weights of 0 or more, but the scheme gave less.")
         return cls(by_class @ features, weights @ features, by_class.sum(axis=1), weights.sum())
 
     def saved(self) -> State:

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.multiclass import OneVsRestClassifier
 
 from termwise.classify.learners.linear import LinearScorer, Scorer, SklearnScorer, WeightedRows
+from termwise.errors import InputError
 
 
 def fit_sklearn_learner(rows: WeightedRows, learner: Any) -> Scorer:
@@ -16,7 +17,7 @@ def fit_sklearn_learner(rows: WeightedRows, learner: Any) -> Scorer:
     options = {} if (rows.weights == 1).all() else {"sample_weight": rows.weights}
     if labels.multilabel:
         if options:
-            raise ValueError("With several labels, sample_weight needs a built-in learner.")
+            raise InputError("With several labels, sample_weight needs a built-in learner.")
         fitted = OneVsRestClassifier(learner).fit(features, labels.flags())
         classes, parts = np.arange(len(labels.classes)), fitted.estimators_
     else:

@@ -13,6 +13,7 @@ from termwise.classify.learners.linear import CountedRows
 from termwise.classify.training.folds import fold_keys
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Bytes, Floats, Keys, Offsets
+from termwise.errors import InputError
 from termwise.weighting.labels import Labels, check_classes, joined_classes
 
 
@@ -42,9 +43,9 @@ class Task(NamedTuple):
 def _checked_weights(sample_weight: Any, n_rows: int) -> Floats:
     weights = np.asarray(1.0 if sample_weight is None else sample_weight, np.float64)
     if weights.shape not in ((), (n_rows,)):
-        raise ValueError(f"There are {n_rows:,} documents but sample_weight is {weights.shape}.")
+        raise InputError(f"There are {n_rows:,} documents but sample_weight is {weights.shape}.")
     if not ((weights >= 0) & (weights < 1e30)).all():
-        raise ValueError("sample_weight must be finite and not negative.")
+        raise InputError("sample_weight must be finite and not negative.")
     return np.broadcast_to(weights, n_rows).astype(np.float32)
 
 
@@ -52,7 +53,7 @@ def _numbered_groups(groups: Any, n_rows: int) -> Offsets:
     numbers: dict[str, int] = {}
     found = np.array([numbers.setdefault(str(name), len(numbers)) for name in groups], np.int64)
     if len(found) != n_rows:
-        raise ValueError(f"There are {n_rows:,} documents but {len(found):,} groups.")
+        raise InputError(f"There are {n_rows:,} documents but {len(found):,} groups.")
     return found
 
 

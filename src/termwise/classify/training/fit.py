@@ -19,6 +19,7 @@ from termwise.classify.training.stacking import stacking_weights
 from termwise.classify.training.tuning import HeldOut, held_out_ranges, tune
 from termwise.engine.runtime.dtypes import Floats
 from termwise.engine.runtime.threads import thread_map
+from termwise.errors import InputError
 from termwise.progress import tracked
 from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError
 from termwise.weighting.statistics import check_table_size
@@ -99,7 +100,7 @@ def _train_columns(
             failures.append(error)
     if len(failures) == len(auto_settings):
         raise next(
-            iter(failures), ValueError("All the texts are empty: there is nothing to learn from.")
+            iter(failures), InputError("All the texts are empty: there is nothing to learn from.")
         )
 
 

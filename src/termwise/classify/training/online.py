@@ -20,6 +20,7 @@ from termwise.classify.training.learning import MARGINS, FittedLearner, fit_weig
 from termwise.classify.training.shards import InMemory
 from termwise.classify.training.tuning import HeldOut, most_held_out
 from termwise.engine.runtime.dtypes import Array
+from termwise.errors import InputError
 from termwise.state import State, require, saved_array
 from termwise.weighting.labels import class_numbers
 from termwise.weighting.statistics import TermStats
@@ -54,7 +55,7 @@ def learn_more(trained: Trained, examples: Examples) -> Trained:
     """Return the model after one more batch, which may bring new classes."""
     model, seen = trained.model, trained.model.training_texts
     if examples.labels.multilabel and not model.multilabel:
-        raise ValueError(
+        raise InputError(
             "The first batch had one label a row: give lists of labels from the start."
         )
     before = Task(

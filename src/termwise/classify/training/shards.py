@@ -14,6 +14,7 @@ from termwise.classify.learners.margins import Objective, fit_by_descent, fit_by
 from termwise.classify.learners.sklearn_learner import fit_sklearn_learner
 from termwise.classify.training.examples import SplitExamples
 from termwise.engine.csr.matrix import Matrix
+from termwise.errors import InputError
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -55,7 +56,7 @@ class Shards(ABC, Generic[Shard]):
         return fit_by_lbfgs(self.total, objective, width)
 
     def fit_sklearn_learner(self: "Shards[WeightedRows]", learner: Any) -> Scorer:
-        raise ValueError(f"A cluster cannot fit {learner!r}: choose a built-in learner.")
+        raise InputError(f"A cluster cannot fit {learner!r}: choose a built-in learner.")
 
 
 class InMemory(Shards[Any]):

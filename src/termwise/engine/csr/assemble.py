@@ -9,6 +9,7 @@ from termwise.engine.csr.matrix import Matrix, index_dtype, sorted_csr
 from termwise.engine.csr.normalize import Scaling
 from termwise.engine.runtime.dtypes import Array, offsets_of
 from termwise.engine.runtime.threads import thread_map
+from termwise.errors import InputError
 
 _PLACED = Block(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0))
 
@@ -20,7 +21,7 @@ def check_fits(values: Array, dtype: np.dtype[Any]) -> None:
         for value in values[[values.argmin(), values.argmax()]].tolist():
             plain = value.item() if isinstance(value, np.generic) else value
             if not limits.min - 1 < plain < limits.max + 1:
-                raise ValueError(f"The value {value} does not fit dtype={dtype}: use a wider type.")
+                raise InputError(f"The value {value} does not fit dtype={dtype}: use a wider type.")
 
 
 def summable(numbers: Array, dtype: np.dtype[Any]) -> Array:

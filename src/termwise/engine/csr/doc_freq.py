@@ -9,6 +9,7 @@ from termwise.engine.jit.decorators import kernel
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Counts
 from termwise.engine.runtime.threads import thread_count, thread_map
+from termwise.errors import InputError
 
 _PLAIN_SECONDS_PER_ENTRY = 1e-8
 _ENTRIES_PER_THREAD = 2**18
@@ -32,14 +33,14 @@ def _count_presence(indptr: Array, indices: Array, data: Array, out: Counts) -> 
 def _check_rows(counts: Matrix) -> None:
     indptr = counts.indptr
     if indptr[0] or (np.diff(indptr) < 0).any() or indptr[-1] > len(counts.data):
-        raise ValueError("The sparse matrix has an invalid indptr.")
+        raise InputError("The sparse matrix has an invalid indptr.")
 
 
 def canonical(counts: Matrix) -> Matrix:
     """Return a CSR matrix with sorted rows and no repeated entry or stored zero, copying if need be."""
     _check_rows(counts)
     if counts.nnz and not 0 <= counts.indices.min() <= counts.indices.max() < counts.shape[1]:
-        raise ValueError(
+        raise InputError(
             f"The sparse matrix has a column index outside 0 to {counts.shape[1] - 1}."
         )
     if counts.has_canonical_format and counts.data.all():

@@ -11,6 +11,7 @@ from termwise.engine.jit.decorators import bits, kernel
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
+from termwise.errors import InputError
 
 _POWERS = {None: 0, "l1": 1, "l2": 2}
 _AHEAD = np.uint64(64)
@@ -48,7 +49,7 @@ class Scaling:
 
     def check(self, n_columns: int) -> None:
         if self.weights is not None and self.weights.shape != (n_columns,):
-            raise ValueError(
+            raise InputError(
                 f"idf length = {self.weights.size} must be equal to vocabulary size = {n_columns}"
             )
 

@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from termwise.errors import InputError
+
 PATIENCE_SECONDS = 0.1
 
 _spent: defaultdict[str, float] = defaultdict(float)
@@ -21,7 +23,7 @@ def use_kernels(job: str, plain_seconds: float) -> bool:
         _spent[job] += plain_seconds
         return _spent[job] >= PATIENCE_SECONDS
     if _forced not in ("plain", "compiled"):
-        raise ValueError(
+        raise InputError(
             f'TERMWISE_ROUTE is "{_forced}": set it to plain or compiled, or unset it.'
         )
     return _forced == "compiled"

@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 import joblib
 
+from termwise.errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -59,7 +61,7 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 1
     if n_jobs == 0:
-        raise ValueError("n_jobs=0 means nothing: use 1 for one thread, or -1 for all cores.")
+        raise InputError("n_jobs=0 means nothing: use 1 for one thread, or -1 for all cores.")
     return n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
 
 

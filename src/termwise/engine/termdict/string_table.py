@@ -13,6 +13,7 @@ from termwise.engine.buffers.strings import PADDING, Strings, copy_bytes
 from termwise.engine.jit.decorators import bits, inlined, kernel
 from termwise.engine.runtime.dtypes import INT32_MAX, Bytes, Ids, Keys, Offsets, Slots
 from termwise.engine.runtime.memory import Growing, with_room, zeros
+from termwise.errors import InputError
 
 STAGE = 256
 """How many items go through each loop of a lookup at a time: few enough to stay in the cache."""
@@ -33,7 +34,7 @@ def random_seeds() -> Keys:
 def slots_for(entries: int) -> Slots:
     """Return empty slots that stay at most half full with this many entries."""
     if entries > INT32_MAX:
-        raise ValueError("There are over 2**31 distinct terms: use HashingVectorizer.")
+        raise InputError("There are over 2**31 distinct terms: use HashingVectorizer.")
     return zeros(1 << (2 * entries - 1).bit_length(), np.uint32)
 
 

@@ -7,9 +7,9 @@ from itertools import chain
 
 import pyarrow as pa
 
+from termwise.errors import InputError
 from termwise.tables.batches import CELL_SIZE, Batch
 from termwise.tables.cells import UNTYPED, strings
-from termwise.tables.errors import InputError
 from termwise.tables.header import Wanted, wanted_columns
 from termwise.tables.readers.dialect import (
     NO_DELIMITER,

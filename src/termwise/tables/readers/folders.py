@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from termwise.errors import InputError
 from termwise.tables.batches import Batch, batched
 from termwise.tables.cells import strings
-from termwise.tables.errors import InputError
 from termwise.tables.readers.streams import open_bytes, read_lines, unreadable
 from termwise.tables.source import EXTENSIONS, Source, extension
 

@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from typing import IO
 
+from termwise.errors import InputError
 from termwise.tables.batches import Batch
-from termwise.tables.errors import InputError
 from termwise.tables.header import HEADER_ROWS, Wanted
 from termwise.tables.readers.delimited import read_delimited
 from termwise.tables.readers.dialect import find_dialect, looks_like_table

@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from termwise.errors import InputError, listing
 from termwise.tables.batches import CELL_SIZE, Batch, batched
 from termwise.tables.cells import column_of, parse_float, valid_unicode
-from termwise.tables.errors import InputError, listing
 from termwise.tables.header import check_width
 
 Fields = dict[str, Any]

@@ -6,9 +6,9 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from termwise.errors import InputError
 from termwise.tables.batches import BATCH_SIZE, ROW_SIZE, Batch, batched
 from termwise.tables.cells import TEXT
-from termwise.tables.errors import InputError
 from termwise.tables.header import Wanted, check_names
 
 # Sizes in the footer are averages after dictionary encoding, so they cannot bound a read alone.

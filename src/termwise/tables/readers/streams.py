@@ -8,7 +8,8 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from termwise.tables.errors import InputError
+from termwise.batching import take_batch
+from termwise.errors import InputError
 from termwise.tables.source import STANDARD_STREAM, Source, display_name
 
 MAX_CHARACTERS = 64_000_000
@@ -78,10 +79,4 @@ def read_lines(stream: io.BufferedReader, name: str, source: Source) -> Generato
 
 def take_lines(lines: Iterator[str]) -> list[str]:
     """The next lines, about `LOOK_AHEAD` characters of them."""
-    taken, size = [], 0
-    for line in lines:
-        taken.append(line)
-        size += len(line)
-        if size >= LOOK_AHEAD:
-            break
-    return taken
+    return take_batch(lines, len, LOOK_AHEAD)

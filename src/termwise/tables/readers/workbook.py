@@ -12,9 +12,9 @@ from python_calamine import (
 )
 
 from termwise.column_names import normalize_name
+from termwise.errors import InputError, listing
 from termwise.tables.batches import CELL_SIZE, Batch
 from termwise.tables.cells import column_of, to_text
-from termwise.tables.errors import InputError, listing
 from termwise.tables.header import HEADER_ROWS, Wanted, find_header, no_header
 from termwise.tables.readers.grid import Record, grid_batches
 from termwise.tables.schemas import LARGEST_EXACT_FLOAT

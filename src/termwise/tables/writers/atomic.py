@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from termwise.tables.errors import InputError
+from termwise.errors import InputError
 from termwise.tables.readers.folders import RESULTS, files_in, is_beside_classes
 from termwise.tables.source import STANDARD_STREAM, Location, as_paths, extension
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from termwise.tables.errors import InputError
+from termwise.errors import InputError
 from termwise.tables.source import EXTENSIONS, STANDARD_STREAM, Location, extension
 from termwise.tables.writers.atomic import Inputs, replacing
 from termwise.tables.writers.text import DelimitedWriter, JsonLinesWriter, write_to_console

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pyarrow as pa
 
+from termwise.errors import CONTROL, visible
 from termwise.tables.cells import text_column, to_json, values_of
-from termwise.tables.errors import CONTROL, visible
 from termwise.tables.header import check_names
 from termwise.tables.schemas import under_header
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from termwise.errors import InputError, listing
 from termwise.tables.cells import UNTYPED, to_text, values_of
-from termwise.tables.errors import InputError, listing
 from termwise.tables.schemas import under_header
 
 MAX_ROWS = 1_048_576

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from termwise.errors import InputError
+
 
 def is_arrow(column: Any) -> bool:
     arrow = sys.modules.get("pyarrow")
@@ -13,7 +15,7 @@ def is_arrow(column: Any) -> bool:
 
 def refuse_single_text(documents: Any) -> None:
     if isinstance(documents, str | bytes):
-        raise ValueError("Iterable over raw text documents expected, string object received.")
+        raise InputError("Iterable over raw text documents expected, string object received.")
 
 
 def as_column(documents: Any) -> Any:
@@ -39,10 +41,10 @@ def _column_of_frame(documents: Any) -> Any:
 
     data = nw.from_native(documents, allow_series=True, pass_through=True)
     if isinstance(data, nw.LazyFrame):
-        raise ValueError("The documents are a lazy frame: collect it, or see termwise.dask.")
+        raise InputError("The documents are a lazy frame: collect it, or see termwise.dask.")
     if isinstance(data, nw.DataFrame):
         if len(data.columns) != 1:
-            raise ValueError(
+            raise InputError(
                 f"The documents are a frame with {len(data.columns)} columns, {data.columns}: "
                 "pass the one column that holds the text."
             )

@@ -11,6 +11,7 @@ from termwise.engine.buffers.from_str import hold_only_str, lengths_of, pack_tex
 from termwise.engine.buffers.strings import PADDING, Strings
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.scratch import Buffer
+from termwise.errors import InputError
 from termwise.missing import is_missing
 from termwise.vectorizers.inputs.containers import is_arrow
 
@@ -55,8 +56,8 @@ class Batch(NamedTuple):
         return Strings(data, offsets[:-1], offsets[1:])
 
 
-def _missing_error(row: int) -> ValueError:
-    return ValueError(
+def _missing_error(row: int) -> InputError:
+    return InputError(
         f"The document in row {row} is missing: np.nan is an invalid document, expected byte or "
         'unicode string. Drop such rows, or pass missing="empty".'
     )
@@ -64,7 +65,7 @@ def _missing_error(row: int) -> ValueError:
 
 def _check_length(longest: int) -> None:
     if longest > limits.DOCUMENT_CHARACTERS:
-        raise ValueError(
+        raise InputError(
             f"A document has a length of {longest:,}, and the limit is "
             f"{limits.DOCUMENT_CHARACTERS:,}: split it into parts."
         )
@@ -98,7 +99,7 @@ def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iter
             chunk = chunk.cast(pa.large_string())
             chunk.validate(full=True)
         except pa.ArrowInvalid as error:
-            raise ValueError(f"The Arrow text from row {row} on is damaged: {error}") from None
+            raise InputError(f"The Arrow text from row {row} on is damaged: {error}") from None
         if chunk.null_count:
             if not empty_if_missing:
                 raise _missing_error(row + chunk.is_null().index(True).as_py())

@@ -8,6 +8,7 @@ from termwise.engine.runtime.dtypes import Counts, Ids
 from termwise.engine.runtime.memory import taken
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.engine.termdict.term_counts import TermCounts, TermDict
+from termwise.errors import InputError
 from termwise.state import State, saved_array, saved_count
 from termwise.vectorizers.vocabulary.terms import Vocabulary
 
@@ -43,7 +44,7 @@ class Fitted(NamedTuple):
 
     def as_tally(self, fixed: bool) -> TermCounts:
         if self.totals is None or not self.is_complete:
-            raise ValueError(
+            raise InputError(
                 "partial_fit cannot go on from this vocabulary: it was pruned, edited or assigned, "
                 "so the counts of other terms are gone. Use partial_fit from the first batch on."
             )

@@ -8,9 +8,10 @@ import numpy as np
 
 from termwise.engine.runtime.dtypes import Ids
 from termwise.engine.termdict.term_counts import TermCounts
+from termwise.errors import InputError
 
 
-class EmptyVocabularyError(ValueError):
+class EmptyVocabularyError(InputError):
     """No term was found, or none was kept."""
 
 

@@ -11,6 +11,7 @@ from termwise.engine.buffers.strings import PADDING, Strings
 from termwise.engine.runtime.dtypes import Array, Ids
 from termwise.engine.runtime.memory import inverse
 from termwise.engine.termdict.ngram_trie import TermTrie
+from termwise.errors import InputError
 from termwise.state import State, require, saved_array
 
 
@@ -88,7 +89,7 @@ class Vocabulary:
     def check(self) -> None:
         """Refuse columns that an edit has left outside the matrix."""
         if self._columns is not None and not 0 <= self._columns[0] <= self._columns[-1] < self.size:
-            raise ValueError(
+            raise InputError(
                 f"vocabulary_ has {self.size} terms, but its columns run from {self._columns[0]} "
                 f"to {self._columns[-1]}. Number them from 0 to {self.size - 1}."
             )
@@ -136,7 +137,7 @@ class Vocabulary:
 
     def saved(self) -> State:
         if not self.is_text:
-            raise ValueError("vocabulary_ cannot be saved: some of its terms are not strings.")
+            raise InputError("vocabulary_ cannot be saved: some of its terms are not strings.")
         data, _, ends = self.packed
         columns = None if self._columns is None else self.columns
         return {"text": data[: ends[-1] + 1 if self.size else 0], "ends": ends, "columns": columns}
@@ -178,9 +179,9 @@ def fixed_vocabulary(terms: Any) -> Vocabulary:
     if isinstance(terms, Mapping):
         mapping = WatchedDict((term, int(column)) for term, column in terms.items())
         if len(set(mapping.values())) < len(mapping):
-            raise ValueError("Vocabulary contains repeated indices.")
+            raise InputError("Vocabulary contains repeated indices.")
         if gaps := set(range(len(mapping))) - set(terms.values()):
-            raise ValueError(
+            raise InputError(
                 f"Vocabulary of size {len(mapping)} doesn't contain index {min(gaps)}."
             )
     else:
@@ -188,7 +189,7 @@ def fixed_vocabulary(terms: Any) -> Vocabulary:
         mapping = WatchedDict(zip(ordered, range(len(ordered)), strict=True))
         if len(mapping) < len(ordered):
             twice = next(term for column, term in enumerate(ordered) if mapping[term] != column)
-            raise ValueError(f"Duplicate term in vocabulary: {twice!r}")
+            raise InputError(f"Duplicate term in vocabulary: {twice!r}")
     if not mapping:
-        raise ValueError("empty vocabulary passed to fit")
+        raise InputError("empty vocabulary passed to fit")
     return Vocabulary.of_mapping(mapping)

@@ -7,10 +7,26 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 
 class InputError(ValueError):
-    """A file cannot be read or written. One line names the file, the place and the remedy."""
+    """Bad data, options or files. The message is one line, with the cause and the remedy.
+
+    Any other `ValueError` that starts inside termwise is a bug.
+
+    Parameters
+    ----------
+    message : str
+        Characters that a terminal would obey are spelled out, since messages quote users' text.
+
+    Examples
+    --------
+    >>> from termwise.tables import InputError, Source
+    >>> try:
+    ...     Source("reviews.csv", label_sep="")
+    ... except InputError as error:
+    ...     print(error)
+    --label-sep is empty: give what separates labels, such as ";".
+    """
 
     def __init__(self, message: str) -> None:
-        # Messages quote users' files, and end up on a terminal.
         super().__init__(visible(message))
 
 
