@@ -9,16 +9,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.training.examples import Examples
 from termwise.classify.training.shards import Shards, added
 from termwise.errors import InputError
+from termwise.state import FitsFromStatistics, Statistics
 from termwise.vectorizers.hashing import HashingVectorizer
 
 try:
@@ -105,7 +106,7 @@ def _examples(pair: tuple[Any, Any]) -> Examples:
     return Examples.of(*pair)
 
 
-def _collect(pair: tuple[Any, Any], estimator: Any) -> Any:
+def _collect(pair: tuple[Any, Any], estimator: FitsFromStatistics[Statistics]) -> Statistics:
     return deepcopy(estimator).collect_statistics(*pair)
 
 
@@ -123,8 +124,8 @@ def _fit(estimator: Any, pairs: _Partitions) -> None:
         estimator.fit([])
     elif isinstance(estimator, TextClassifier):
         estimator.fit_shards(pairs.map(_examples))
-    elif hasattr(estimator, "fit_statistics"):
-        estimator._validate_params()
+    elif isinstance(estimator, FitsFromStatistics):
+        cast(BaseEstimator, estimator)._validate_params()
         estimator.fit_statistics(pairs.total(_collect, estimator))
     else:
         raise TypeError(

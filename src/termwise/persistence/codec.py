@@ -13,7 +13,7 @@ from termwise import limits
 from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
 from termwise.persistence.migrations import migrated
-from termwise.state import require
+from termwise.state import Saveable, require
 
 ESTIMATORS = (
     "CountVectorizer",
@@ -104,7 +104,7 @@ class Encoder:
         self.estimators.append(value)
         parameters = value.get_params(deep=False)
         encoded = {key: self.encode(own, f"{kind}'s {key}") for key, own in parameters.items()}
-        state = value.get_state() if hasattr(value, "get_state") else {}
+        state = value.get_state() if isinstance(value, Saveable) else {}
         return {"estimator": [kind, encoded, self.encode(state, f"{kind}'s fitted state")]}
 
 
@@ -152,7 +152,7 @@ class Decoder:
         values = {key: self.decode(own) for key, own in parameters.items()}
         estimator = _estimator_class(kind)(**values)
         estimator._validate_params()
-        if hasattr(estimator, "set_state"):
+        if isinstance(estimator, Saveable):
             estimator.set_state(migrated(kind, self.decode(state), self._version))
         self.estimators.append(estimator)
         return estimator

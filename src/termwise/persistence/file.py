@@ -17,7 +17,7 @@ from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
 from termwise.persistence.codec import Decoder, Encoder
 from termwise.persistence.migrations import terms_of_word_rule_1
-from termwise.state import require
+from termwise.state import Versioned, require
 from termwise.tables import replacing
 
 FORMAT_VERSION = 2
@@ -44,7 +44,8 @@ def _version_of(part: str) -> str:
 
 def _versions(estimators: list[Any]) -> dict[str, str]:
     """Name the versions of what decides these estimators' terms."""
-    parts = {part for own in estimators for part in getattr(own, "versioned_parts", tuple)()}
+    versioned = [estimator for estimator in estimators if isinstance(estimator, Versioned)]
+    parts = {part for estimator in versioned for part in estimator.versioned_parts()}
     return {part: _version_of(part) for part in sorted(parts)}
 
 
