@@ -19,8 +19,6 @@ NOT_YET_DOCUMENTED = {
     # The vectorizers.
     *("CountVectorizer", "TfidfVectorizer", "HashingVectorizer", "DictVectorizer", "FeatureHasher"),
     *("strip_accents_ascii", "strip_accents_unicode", "strip_tags"),
-    # The classifier.
-    "TextClassifier",
     # Packages.
     *("assess", "dask", "errors", "image", "persistence", "report", "tables", "warming"),
     *("weighting", "workflows"),

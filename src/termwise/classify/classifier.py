@@ -18,10 +18,12 @@ from termwise.classify.training.folds import seed_from
 from termwise.classify.training.learning import BAYES, MARGINS
 from termwise.classify.training.online import learn_more, restored_column, saved_column
 from termwise.classify.training.shards import InMemory, Shards
+from termwise.docstrings import borrows_from
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_limit
 from termwise.errors import InputError
 from termwise.state import State, keep_parameters
+from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.hashing import N_FEATURES
 from termwise.weighting.labels import Labels, class_array, class_number, joined_classes
 from termwise.weighting.schemes import SCHEMES
@@ -32,47 +34,66 @@ _POSITIVE = Interval(Real, 0, None, closed="neither")
 _NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 
 
+@borrows_from(CountVectorizer)
 class TextClassifier(ClassifierMixin, BaseEstimator):
-    """Classify raw text. Parameters on "auto" adapt to its script, length and size.
+    """Classify raw text, with calibrated probabilities and explanations.
 
-    `X` is a column of texts, or a frame of several text columns. `y` has a label, or a list of
-    labels, for each row. `docs/classifying.md` says what "auto" chooses.
+    Parameters on "auto" adapt to the script, length and size of the training text.
 
     Parameters
     ----------
-    scheme, scheme_options, sublinear_tf
-        As in `TermWeighter`.
-    learner : "svm", "logistic", "nb", "complement-nb" or a scikit-learn classifier
-    ngram_range, char_ngram_range : "auto" or (shortest, longest)
-        N-grams of words, and of characters within words. None turns the second off, and so does
-        leaving it on "auto" while setting `ngram_range` or `stop_words`.
-    token_pattern : str or None
-        None keeps punctuation and one-letter words, unless `ngram_range` or `stop_words` is set.
-    stop_words, lowercase, strip_accents, segmenter, user_words, stem_language, min_df, max_features
-        As in `CountVectorizer`. `min_df` is a number of documents.
-    n_features : int or None
-        Hash each view into this many columns, and keep what `partial_fit` needs.
-    lead_weight : float
+    scheme : str or callable, default="auto"
+        How terms are weighted: any scheme of `TermWeighter`. "auto" is "entropy", or "nb-ratio" for
+        many long texts in two classes.
+    scheme_options : dict or None, default=None
+        Keyword arguments for the scheme.
+    sublinear_tf : "auto" or bool, default="auto"
+        Whether a count becomes 1 + ln(count). "auto" does so except under the paper's schemes.
+    learner : {"svm", "logistic", "nb", "complement-nb"} or estimator, default="svm"
+        What is fitted to the weighted terms. A model with a scikit-learn classifier cannot be saved.
+    ngram_range : "auto" or tuple of (int, int), default="auto"
+        The shortest and the longest n-grams of words.
+    char_ngram_range : "auto", tuple of (int, int) or None, default="auto"
+        The same for characters within words. None leaves characters out, and so does "auto" if
+        `ngram_range` or `stop_words` is set.
+    token_pattern : str or None, default=None
+        What a word is, as in `CountVectorizer`. None keeps punctuation and one-letter words too,
+        unless `ngram_range` or `stop_words` is set.
+    {stop_words, lowercase, strip_accents, segmenter, user_words, stem_language}
+    min_df : "auto" or int, default="auto"
+        Drop terms that are in fewer documents. "auto" is 2 above 3 million characters, or else 1.
+    max_features : "auto", int or None, default="auto"
+        Keep this many of the commonest words, and as many character n-grams, for each text column.
+        "auto" is 2**27 divided by the number of classes.
+    n_features : int or None, default=None
+        Hash words into this many columns, and characters into as many, and keep what `partial_fit`
+        needs. None keeps a vocabulary in `fit`, and means 2**20 in `partial_fit`.
+    lead_weight : float, default=0.0
         What a word in a text's first 100 characters counts, on top of its 1.
-    C : "auto" or float
-        The cost of an error, for "svm" and "logistic".
-    balance : float
-        From 0, where all rows cost alike, to 1, where all classes do.
-    alpha : "auto" or float
+    C : "auto" or float, default="auto"
+        The cost of an error, for "svm" and "logistic". Lower values regularise more.
+    balance : float, default=0.75
+        How much rare classes are favoured: from 0, where all rows cost alike, to 1, where all classes do.
+    alpha : "auto" or float, default="auto"
         Naive Bayes's smoothing. "auto" takes the best on held-out rows.
-    nb_blend : "auto" or float
-        How much naive Bayes is added to the scores of "svm" or "logistic", if it does no harm.
-    random_state : int, RandomState or None
+    nb_blend : "auto" or float, default="auto"
+        How much naive Bayes is added to the scores of "svm" or "logistic", if held-out rows show no
+        harm. "auto" is 0.5 for an SVM on short texts, and otherwise 0.
+    random_state : int, RandomState or None, default=0
         Seeds the folds. With an int, the same data and parameters always give the same model.
-    n_jobs : int or None
+    n_jobs : int or None, default=-1
+        The number of threads: -1 is all cores and None is one. Results never depend on it.
 
     Attributes
     ----------
-    classes_ : array
-    feature_names_in_ : array
+    classes_ : ndarray of shape (n_classes,)
+        The labels: sorted, or in the order of the columns of an indicator matrix.
+    feature_names_in_ : ndarray of str
         The names of the text columns, if `X` had any.
     held_out_ : dict
         `rows`, `accuracy`, `macro_f1` and `micro_f1` on the rows that were held out for tuning.
+    model_ : Model
+        All that prediction needs. Its parts may change in any release.
 
     Examples
     --------
@@ -132,20 +153,47 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         keep_parameters(self, locals())
 
     def fit(self, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn from texts and labels. Rows of one group are held out together.
+        """Learn from texts and labels.
 
-        A row's weight multiplies what an error on it costs. A row of weight 0 is left out.
+        Parameters
+        ----------
+        X : iterable of str, frame, dict of columns or list of dicts
+            One column of texts, or a table of several. A null is an empty text.
+        y : array-like of shape (n_rows,) or (n_rows, n_classes)
+            A label for each row, a list of labels for each row, or an indicator matrix of 0 and 1.
+        sample_weight : array-like of shape (n_rows,) or None, default=None
+            What an error on each row costs. A row of weight 0 is left out.
+        groups : array-like of shape (n_rows,) or None, default=None
+            Rows with equal values, such as one customer's, are held out together.
+
+        Returns
+        -------
+        self : TextClassifier
+            The fitted classifier.
         """
         self._validate_params()
         with thread_limit(self.n_jobs):
             return self.fit_shards(InMemory(Examples.of(X, y, sample_weight, groups)))
 
+    @borrows_from(fit)
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, *, sample_weight: Any = None, groups: Any = None
     ) -> Self:
-        """Learn from one more batch, on hashed features. Later batches may bring new classes.
+        """Learn from one more batch, on hashed features.
 
         "svm" and "logistic" lean towards recent batches, so shuffle rows that are sorted by class.
+
+        Parameters
+        ----------
+        {X, y}
+        classes : array-like or None, default=None
+            Labels that are still to come. Later batches may bring new ones in any case.
+        {sample_weight, groups}
+
+        Returns
+        -------
+        self : TextClassifier
+            The fitted classifier.
         """
         self._validate_params()
         if self.learner not in MARGINS + BAYES:
@@ -222,24 +270,71 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             self._trained = train(examples, summary, auto_settings, seed_from(self.random_state))
         return self
 
+    @borrows_from(fit)
     def predict(self, X: Any) -> Any:
-        """Return labels in the form that `fit` was given: an array, lists, or a table of 0 and 1."""
+        """Predict each row's label or labels.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        labels : ndarray or list of lists
+            In the form that `fit` was given: labels, lists of labels, or an indicator matrix.
+        """
         model = self.model_
         chosen = model.calibration.decide(self._scores(X))[0]
         return chosen.astype(int) if model.is_indicator else model.labels(chosen)
 
+    @borrows_from(fit)
     def predict_proba(self, X: Any) -> Floats:
-        """Return calibrated probabilities, in the order of `classes_`."""
+        """Predict calibrated probabilities.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_rows, n_classes)
+            In the order of `classes_`. A row adds up to 1, unless rows can have several labels.
+        """
         return self.model_.calibration.probabilities(self._scores(X))
 
+    @borrows_from(fit)
     def decision_function(self, X: Any) -> Floats:
-        """Return a score for each class; for two classes, the second's less the first's."""
+        """Compute the scores that predictions and probabilities come from.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        scores : ndarray of shape (n_rows, n_classes) or (n_rows,)
+            A score for each class; for two classes, the second's less the first's.
+        """
         scores = self._scores(X).astype(np.float64)
         is_binary = scores.shape[1] == 2 and not self.model_.multilabel
         return scores[:, 1] - scores[:, 0] if is_binary else scores
 
+    @borrows_from(fit)
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy or, for several labels a row, the micro-F1."""
+        """Measure how often the predictions are right.
+
+        Parameters
+        ----------
+        {X}
+        {y}
+        sample_weight : array-like of shape (n_rows,) or None, default=None
+            How much each row counts.
+
+        Returns
+        -------
+        score : float
+            The accuracy or, if rows can have several labels, the micro-F1.
+        """
         predicted = Labels.of(self.predict(X)).matched_to(self.classes_)
         actual = Labels.of(y, predicted.membership.shape[0]).matched_to(self.classes_)
         classes = joined_classes(predicted.classes, actual.classes)
@@ -251,27 +346,61 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return float(2 * hits / (chosen + true)) if chosen + true else 1.0
 
     def threshold_for(self, precision: float = 0.95) -> float:
-        """Return the confidence from which at least this share of new predictions will be right.
+        """Find the confidence from which new predictions will reach a precision.
 
-        The held-out rows above it must show that precision even at the lower end of its 95%
-        confidence interval. It is never under 0.5, and is infinity if no confidence was that reliable.
+        Parameters
+        ----------
+        precision : float, default=0.95
+            The share of the predictions that must be right.
+
+        Returns
+        -------
+        threshold : float
+            The lowest confidence from which the held-out rows show that precision, at the lower end of
+            its 95% interval. It is at least 0.5, and infinity if no confidence was that reliable.
         """
         return self.model_.held_out.threshold_for(precision)
 
+    @borrows_from(fit)
     def needs_review(self, X: Any, precision: float = 0.95) -> Flags:
-        """Flag the rows that a person should see, so that this share of the others is right.
+        """Flag the rows that a person should see.
 
         A row is flagged if its confidence is under `threshold_for(precision)`, if no class scores
         higher than a wrong one might, or if the model knows too few of its words.
+
+        Parameters
+        ----------
+        {X}
+        precision : float, default=0.95
+            The share of the other rows that must be right.
+
+        Returns
+        -------
+        flags : ndarray of bool, of shape (n_rows,)
+            True for the rows to review.
         """
         model = self.model_
         with thread_limit(self.n_jobs):
             return model.needs_review(model.predict(model.read(X)), precision)
 
     def explain(self, text: Any, label: Any = None, against: Any = None) -> Explanation:
-        """Share out one text's score among its terms. For several columns, pass a dict or a list.
+        """Share out one text's score among its terms.
 
-        By default it explains the best class against the best of the others.
+        Parameters
+        ----------
+        text : str, dict or list
+            The text or, for several text columns, one for each.
+        label : str, number or None, default=None
+            The class to explain. None is the best one.
+        against : str, number or None, default=None
+            The class whose score is subtracted. None is the best of the others or, if rows can have
+            several labels, no class.
+
+        Returns
+        -------
+        explanation : Explanation
+            Its `contributions`, which are pairs of a term and a value, and its `intercept` add up to
+            its `score`. `reasons(n)` gives the strongest terms.
         """
         model = self.model_
         if label is not None and label == against:
@@ -288,9 +417,21 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return next(explanations(model, model.read(row), *numbers))
 
     def top_terms(self, label: Any, n: int = 20, texts: Any = None) -> list[tuple[str, float]]:
-        """Return the words and phrases that speak most for a class, with their weights.
+        """List the words and phrases that speak most for a class.
 
-        Hashed features have no names: pass some `texts`, and their terms are ranked.
+        Parameters
+        ----------
+        label : str or number
+            The class.
+        n : int, default=20
+            How many terms to list.
+        texts : iterable of str or None, default=None
+            Sample texts. Hashed features have no names, so the terms of these texts are ranked.
+
+        Returns
+        -------
+        terms : list of tuple of (str, float)
+            Each term with how much one occurrence raises the class's score, strongest first.
         """
         model = self.model_
         sample = None if texts is None else model.read(texts)
@@ -335,12 +476,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def get_state(self) -> State:
+        """Return the fitted model as data, for a model file."""
         if self._trained is None:
             return {"model": None, "columns": []}
         model, columns = self._trained
         return {"model": model.saved(), "columns": list(map(saved_column, columns))}
 
     def set_state(self, state: State) -> None:
+        """Take back what `get_state` returned."""
         if state["model"] is not None:
             model = Model.restored(state["model"])
             columns = tuple(restored_column(column, model) for column in state["columns"])

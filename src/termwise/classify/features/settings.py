@@ -112,7 +112,7 @@ class AutoSettings(NamedTuple):
 
     @property
     def _wants_phrases(self) -> bool:
-        """Many long texts in two classes, such as reviews: phrases help, and characters do not."""
+        """Whether these are many long texts in two classes, on which 3-grams of words beat characters."""
         is_binary = self.n_classes == 2 and not self.multilabel
         return is_binary and self._is_large and not self._is_short
 

@@ -127,7 +127,9 @@ def _choose_mix(held: HeldOut, learned: FittedLearner, blend: float, task: Task)
 def _logit_adjustment(
     scores: Floats, truth: Flags, class_rows: Floats, balance: float, task: Task
 ) -> Floats:
-    """Raise rare classes' scores by the logarithm of their rarity, unless that clearly hurts."""
+    """Return an offset for each class that grows with the logarithm of its rarity (Menon et al.
+    2021), or zeros if that clearly lowers the held-out macro-F1.
+    """
     rarity = np.log(class_rows.mean() / np.maximum(class_rows, 1))
     offsets = [_ADJUSTMENT_STRENGTH * balance * scores.std(axis=1).mean() * rarity, 0 * rarity]
     return offsets[first_good((scores + offset for offset in offsets), truth, task, _CLEAR_F1)]
