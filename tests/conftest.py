@@ -5,7 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, settings
 
-from termwise.engine.runtime.backend import forced_route
+from termwise import use_route
+from termwise.engine.runtime import backend
 
 settings.register_profile(
     "termwise",
@@ -18,10 +19,23 @@ settings.register_profile(
 settings.load_profile("termwise")
 
 
+@pytest.fixture(autouse=True)
+def fresh_route_history():
+    """Start each test, and each wider fixture after it, as a new process does: on the plain route."""
+
+    def forget():
+        backend._seconds_spent.clear()
+        backend._compiled_jobs.clear()
+
+    forget()
+    yield
+    forget()
+
+
 @pytest.fixture(params=["plain", "compiled"])
 def route(request):
     """Run a test once on each route. Small inputs would otherwise never reach the kernels."""
-    with forced_route(request.param):
+    with use_route(request.param):
         yield request.param
 
 

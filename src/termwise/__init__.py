@@ -24,6 +24,7 @@ _HOMES = {
     "load": "persistence.file",
     "save": "persistence.file",
     "to_sklearn": "persistence.convert",
+    "use_route": "engine.runtime.backend",
     "warmup": "warming",
 }
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.classify.classifier import TextClassifier
-from termwise.engine.runtime.backend import forced_route, stop_waiting
+from termwise.engine.runtime.backend import mark_kernels_loaded, use_route
 from termwise.image import grid_to_graph, img_to_graph, reconstruct_from_patches_2d
 from termwise.text import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from termwise.vectorizers.dicts import DictVectorizer
@@ -18,7 +18,7 @@ def warmup() -> None:
 
     They are cached on disk, so running this while building a container image spares its users.
     """
-    with forced_route("compiled"):
+    with use_route("compiled"):
         for analyzer in ("word", "char", "char_wb"):
             vectorizer = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 2))
             vectorizer.partial_fit(_TEXTS).partial_fit(_TEXTS).transform(_TEXTS)
@@ -36,4 +36,4 @@ def warmup() -> None:
             reconstruct_from_patches_2d(np.ones((4, 2, 2), dtype), (3, 3))
             img_to_graph(np.ones((3, 3), dtype), mask=np.eye(3, dtype=bool))
         grid_to_graph(3, 3)
-    stop_waiting()
+    mark_kernels_loaded()

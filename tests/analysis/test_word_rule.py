@@ -13,7 +13,7 @@ from sklearn.feature_extraction import text as sklearn_text
 from termwise import CountVectorizer
 from termwise.analysis.preprocess import tidy
 from termwise.analysis.scripts import classes_of_text, count_cjk, needs_whole_document
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import SKLEARN_PATTERN, assert_same_matrix, corpora, ngram_ranges
 
 SYMBOLS = {"token_pattern": "auto+symbols"}
@@ -160,10 +160,10 @@ def test_an_unknown_language_is_refused(options):
 
 
 def assert_routes_agree(documents, **options):
-    with forced_route("plain"):
+    with use_route("plain"):
         plain = CountVectorizer(**options)
         expected = plain.fit_transform(documents)
-    with forced_route("compiled"):
+    with use_route("compiled"):
         compiled = CountVectorizer(**options)
         assert_same_matrix(compiled.fit_transform(documents), expected)
         assert compiled.vocabulary_ == plain.vocabulary_
@@ -171,7 +171,7 @@ def assert_routes_agree(documents, **options):
         for text in documents[:8]:  # One document has a way of its own.
             for single in ([text], [text.encode("ascii", "ignore").decode()]):
                 found = compiled.transform(single)
-                with forced_route("plain"):
+                with use_route("plain"):
                     assert_same_matrix(found, plain.transform(single))
 
 
@@ -215,7 +215,7 @@ def test_every_code_point_gives_the_same_words_on_both_routes(options):
 def test_every_code_point_equals_sklearn(options):
     documents = walk("A{0}")
     theirs = sklearn_text.CountVectorizer(**options)
-    with forced_route("compiled"):
+    with use_route("compiled"):
         ours = CountVectorizer(**options)
         assert_same_matrix(ours.fit_transform(documents), theirs.fit_transform(documents))
     assert ours.vocabulary_ == theirs.vocabulary_

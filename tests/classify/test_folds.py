@@ -9,7 +9,7 @@ from termwise.classify.duplicates import clusters as duplicates
 from termwise.classify.duplicates.clusters import Clusters
 from termwise.classify.duplicates.sketches import sketch
 from termwise.classify.training.examples import CorpusSummary, Examples, SplitExamples
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import corpora, prose, topics
 
 CHANGES = ["{} #123", "Re: {}", "{}\u3000", "FWD: {} [4711]", "{} Thanks!"]
@@ -51,9 +51,9 @@ def test_folds_are_shuffled_even_and_seeded():
 @pytest.mark.kernels
 @given(corpora())
 def test_both_routes_give_the_same_sketches(texts):
-    with forced_route("plain"):
+    with use_route("plain"):
         plain = sketch(texts)
-    with forced_route("compiled"):
+    with use_route("compiled"):
         np.testing.assert_array_equal(sketch(texts), plain)
 
 

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 import termwise
 from termwise import TextClassifier
 from termwise.assess import evaluate
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import prose, topics
 
 TRAIN, TEST = topics(300), topics(150, seed=1)
@@ -155,7 +155,7 @@ def test_columns_that_each_know_something_add_up(options):
 def test_one_job_starts_no_thread_once_it_is_set(monkeypatch):
     texts, labels = topics(9000)
     texts = [text * 4 for text in texts]
-    with forced_route("compiled"):
+    with use_route("compiled"):
         fitted = TextClassifier(n_features=2**14, n_jobs=2).fit(*TRAIN).set_params(n_jobs=1)
         monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("A thread started."))
         assert fitted.partial_fit(texts, labels).score(texts, labels) > 0.9

@@ -2,7 +2,7 @@ import pytest
 from sklearn.feature_extraction import text as sklearn_text
 
 import termwise
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import SKLEARN_PATTERN, assert_same_matrix
 
 
@@ -13,7 +13,7 @@ def test_tfidf_equals_sklearn(corpus, name, sizes):
     theirs = sklearn_text.TfidfVectorizer(ngram_range=sizes)
     expected = theirs.fit_transform(texts)
     exact = termwise.TfidfVectorizer(ngram_range=sizes, token_pattern=SKLEARN_PATTERN)
-    with forced_route("compiled"):
+    with use_route("compiled"):
         assert_same_matrix(exact.fit_transform(texts), expected)
         assert exact.vocabulary_ == theirs.vocabulary_
         unaffected = [row for row, text in enumerate(texts) if "\u00ad" not in text]
@@ -29,7 +29,7 @@ def test_both_routes_agree(corpus, name):
     texts = corpus(name)[0][::10]
     results = []
     for route in ("plain", "compiled"):
-        with forced_route(route):
+        with use_route(route):
             vectorizer = termwise.CountVectorizer(token_pattern="auto+symbols")
             results.append((vectorizer.fit_transform(texts), vectorizer.vocabulary_))
     assert results[0][1] == results[1][1]

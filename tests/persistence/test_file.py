@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import termwise
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from termwise.persistence import file
 from tests.support import topics
 
@@ -246,7 +246,7 @@ def test_a_file_that_lies_is_refused_or_harmless(saved, random):
             ).astype(arrays[key].dtype)
 
     try:
-        with forced_route("compiled"):
+        with use_route("compiled"):
             assert len(termwise.load(rewrite(saved, change)).predict(TEXTS[:5])) == 5
     except ValueError as error:
         assert str(error)

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.feature_extraction import text as sklearn_text
 
 from termwise import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import (
     assert_same_features,
     assert_same_matrix,
@@ -233,7 +233,7 @@ def test_a_plain_fit_keeps_no_pruned_terms():
 
 def test_fit_on_an_iterator_holds_neither_texts_nor_matrix(monkeypatch):
     monkeypatch.setattr("termwise.vectorizers.counting.job.BATCH_SIZE", 2**15)
-    monkeypatch.setattr("termwise.vectorizers.counting.job.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("termwise.engine.runtime.backend.PATIENCE_SECONDS", 0)
 
     def peak(n_documents):
         tracemalloc.start()
@@ -254,7 +254,7 @@ def test_weights_have_the_same_bits_whichever_route_a_call_takes(options):
     documents = random_words(np.random.default_rng(2), 100)
     vectorizer = TfidfVectorizer(**options)
     weights = vectorizer.fit_transform(documents)
-    with forced_route("plain"):
+    with use_route("plain"):
         assert weights.data.tobytes() == vectorizer.transform(documents).data.tobytes()
 
 

@@ -16,7 +16,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from termwise import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import assert_same_matrix, random_words
 
 DOCUMENTS = random_words(np.random.default_rng(1), 120)
@@ -62,8 +62,13 @@ def test_one_fitted_estimator_serves_many_threads(route, vectorizer):
     documents = [f"{text} 我喜欢猫" for text in DOCUMENTS]
     expected = clone(vectorizer).fit(documents[:60]).transform(documents)
     vectorizer.fit(documents[:60])
+
+    def transform(text):
+        with use_route(route):
+            return vectorizer.transform([text])
+
     with ThreadPoolExecutor(8) as pool:
-        rows = list(pool.map(lambda text: vectorizer.transform([text]), documents * 3))
+        rows = list(pool.map(transform, documents * 3))
     for number, row in enumerate(rows):
         assert_same_matrix(row, expected[number % 120])
 
@@ -76,7 +81,7 @@ def count_words(copies):
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_threads_work_again_after_a_fork():
     once = sklearn_text.CountVectorizer().fit_transform(DOCUMENTS).sum()
-    with forced_route("compiled"):
+    with use_route("compiled"):
         assert count_words(40) == 40 * once
         with multiprocessing.get_context("fork").Pool(2) as pool:
             assert pool.map_async(count_words, [40, 50]).get(120) == [40 * once, 50 * once]

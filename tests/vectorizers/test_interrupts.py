@@ -23,7 +23,7 @@ from termwise import (
     TfidfVectorizer,
 )
 from termwise.engine.jit.decorators import Kernel
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from termwise.engine.termdict.ngram_trie import TermTrie
 from tests.support import assert_same_matrix, random_words, topics
 
@@ -178,7 +178,7 @@ def test_giving_pairs_their_slots_may_be_interrupted_at_every_step():
         """Merging puts the slots off until a lookup needs them."""
         trie, other = TermTrie(spaced=True), TermTrie(spaced=True)
         other.add([f"a{number} b{number % 3} c" for number in range(50)])
-        trie.absorb(other, 1)
+        trie.absorb(other)
         return trie
 
     for moment in range(1, len(interrupted(merged().ready, None))):
@@ -213,7 +213,7 @@ def test_a_shallow_copy_goes_its_own_way():
 
 def test_small_batches_do_not_copy_the_table_each_time():
     vectorizer, arrays = CountVectorizer(ngram_range=(1, 2)), {}
-    with forced_route("compiled"):
+    with use_route("compiled"):
         for number in range(500):
             tally = vectorizer.partial_fit([f"a{number} b{number}"])._tally
             for array in (tally.totals.base, *tally.index.units.state, *tally.index.pairs.state):
@@ -252,7 +252,7 @@ def test_no_python_runs_inside_a_kernel_call_where_ctrl_c_would_be_lost(analyzer
             called.add(frame.f_code.co_name)
 
     called = set()
-    with forced_route("compiled"):
+    with use_route("compiled"):
         work()
         sys.setprofile(note)
         try:
@@ -265,7 +265,7 @@ def test_no_python_runs_inside_a_kernel_call_where_ctrl_c_would_be_lost(analyzer
 CTRL_C_WHILE_NUMBA_LOADS = """
 import signal, sys
 from termwise import CountVectorizer
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 waiting = ["numba.core.decorators"]
@@ -276,7 +276,7 @@ def interrupt(event, arguments):
         signal.raise_signal(signal.SIGINT)
 
 sys.addaudithook(interrupt)
-with forced_route("compiled"):
+with use_route("compiled"):
     try:
         CountVectorizer().fit(["red fox"])
     except KeyboardInterrupt:

@@ -10,7 +10,7 @@ import pytest
 
 import termwise
 from termwise import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from termwise.engine.runtime.scratch import Buffer
 from termwise.engine.termdict.ngram_trie import TermTrie
 from tests.support import random_words
@@ -18,7 +18,7 @@ from tests.support import random_words
 
 @pytest.fixture(autouse=True)
 def compiled():
-    with forced_route("compiled"):
+    with use_route("compiled"):
         yield
 
 

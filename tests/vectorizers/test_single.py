@@ -10,7 +10,7 @@ from hypothesis import given
 from sklearn.feature_extraction import text as sklearn_text
 
 from termwise import CountVectorizer, TfidfVectorizer
-from termwise.engine.runtime.backend import forced_route
+from termwise.engine.runtime.backend import use_route
 from tests.support import AWKWARD, assert_same_matrix, ngram_ranges, texts
 
 pytestmark = pytest.mark.kernels
@@ -19,7 +19,7 @@ TRAIN = ["The cat sat on THE mat", "the Café is über the mat", "cafe"]
 
 @pytest.fixture(autouse=True)
 def compiled():
-    with forced_route("compiled"):
+    with use_route("compiled"):
         yield
 
 
@@ -90,8 +90,13 @@ def test_threads_share_one_estimator():
     documents = [f"{word} {other} cat" for word in AWKWARD for other in AWKWARD[::9]]
     vectorizer = TfidfVectorizer(ngram_range=(1, 2)).fit(documents)
     expected = vectorizer.transform(documents)
+
+    def transform(text):
+        with use_route("compiled"):
+            return vectorizer.transform([text])
+
     with ThreadPoolExecutor(4) as pool:
-        for row, found in enumerate(pool.map(lambda text: vectorizer.transform([text]), documents)):
+        for row, found in enumerate(pool.map(transform, documents)):
             assert_same_matrix(found, expected[[row]])
 
 

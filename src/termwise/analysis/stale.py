@@ -34,6 +34,7 @@ def stale_terms(terms: Iterable[str], recipe: AnalyzerConfig, tidied: bool = Fal
 
     >>> from termwise.analysis.preprocess import Preprocessor
     >>> config = AnalyzerConfig("word", (1, 1), Preprocessor(), WordRule())
+    >>> config = config
     >>> stale_terms(["late", "ofﬁce", "還沒解決"], config)
     ['ofﬁce', '還沒解決']
     """

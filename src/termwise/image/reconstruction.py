@@ -22,7 +22,6 @@ _CONSTRAINTS = {
     "stride": STRIDE_CONSTRAINT,
 }
 _KERNEL_DTYPES = frozenset(np.dtype(code) for code in "?bBhHiIqQfd")
-_PLAIN_SECONDS_PER_VALUE = 4e-9
 
 
 @kernel
@@ -138,9 +137,7 @@ def reconstruct_from_patches_2d(
     over_values = _overlaps(tiling, image.shape, 1).repeat(channels)
     lines = image.reshape(height, width * channels)
 
-    compiled = patches.dtype in _KERNEL_DTYPES and use_kernels(
-        "reconstruction", patches.size * _PLAIN_SECONDS_PER_VALUE
-    )
+    compiled = patches.dtype in _KERNEL_DTYPES and use_kernels("reconstruction", patches.size)
     if compiled:
         patches = np.ascontiguousarray(patches).reshape(*patches.shape[:3], -1)
     else:

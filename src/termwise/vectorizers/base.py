@@ -299,7 +299,7 @@ class TextVectorizer(BaseEstimator):
         )
         keeps_text = only_decodes and steps[0].__self__.input == "content"  # type: ignore[attr-defined]
         intake = DocumentReader(analyzer.prepare, keeps_text, gives_lists, self.missing == "empty")
-        return ExecutionPlan(intake, recipe, shortest > 0, any_objects, self.n_jobs, self.verbose)
+        return ExecutionPlan(intake, recipe, shortest > 0, any_objects, self.verbose)
 
     def _check_ngram_range(self) -> None:
         shortest, longest = self.ngram_range

@@ -17,6 +17,7 @@ from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.runtime.dtypes import Array, Counts, Ids
 from termwise.engine.runtime.rollback import all_or_nothing
+from termwise.engine.runtime.threads import thread_limit
 from termwise.engine.termdict.term_counts import TermCounts
 from termwise.errors import InputError
 from termwise.state import State, keep_parameters
@@ -179,11 +180,12 @@ class CountVectorizer(TextVectorizer):
         """
         earlier, tally = self._counts_so_far(), self.collect_statistics(raw_documents)
         if self.vocabulary is None:
-            self._tally = tally if earlier is None else earlier.extended(tally, self.n_jobs)
+            with thread_limit(self.n_jobs):
+                self._tally = tally if earlier is None else earlier.extended(tally)
             self._fitted = None
         else:
             if earlier is not None:
-                tally.absorb(earlier, self.n_jobs)
+                tally.absorb(earlier)
             self._set_fixed_counts(tally)
         return self
 
@@ -284,14 +286,15 @@ class CountVectorizer(TextVectorizer):
     def collect_statistics(self, documents: Any, y: Any = None) -> TermCounts:
         """Tally documents, changing nothing."""
         job = Job(self._plan(), documents)
-        if self.vocabulary is not None:
-            return self._tally_fixed(job, keep_rows=False)[0]
-        if self._has_own(self._limit_features, "_limit_features"):
+        if self.vocabulary is None and self._has_own(self._limit_features, "_limit_features"):
             raise TypeError(
                 f"{type(self).__name__} overrides _limit_features, which needs the whole matrix, so "
                 "it cannot learn in parts: use fit."
             )
-        return learn_terms(job, keep_rows=False).tally
+        with thread_limit(self.n_jobs):
+            if self.vocabulary is not None:
+                return self._tally_fixed(job, keep_rows=False)[0]
+            return learn_terms(job, keep_rows=False).tally
 
     @all_or_nothing
     def fit_statistics(self, tally: TermCounts) -> None:
@@ -321,22 +324,24 @@ class CountVectorizer(TextVectorizer):
         self._saved_stop_words = self._tally = None
         self._use_fixed_vocabulary()
         job = Job(self._plan(), documents)
-        if self.fixed_vocabulary_:
-            tally, blocks = self._tally_fixed(job, keep_rows)
-            self._set_fixed_counts(tally)
-        elif self._has_own(self._limit_features, "_limit_features"):
-            blocks = [self._fit_with_own_pruning(job)]
-        else:
-            learned = learn_terms(job, keep_rows)
-            chosen = self._adopt(learned.tally, job)
-            blocks = learned.in_columns(chosen, job) if keep_rows else []
+        with thread_limit(self.n_jobs):
+            if self.fixed_vocabulary_:
+                tally, blocks = self._tally_fixed(job, keep_rows)
+                self._set_fixed_counts(tally)
+            elif self._has_own(self._limit_features, "_limit_features"):
+                blocks = [self._fit_with_own_pruning(job)]
+            else:
+                learned = learn_terms(job, keep_rows)
+                chosen = self._adopt(learned.tally, job)
+                blocks = learned.in_columns(chosen, job) if keep_rows else []
         return job, blocks
 
     def _adopt(self, tally: TermCounts, job: Job | None) -> Ids:
         """Choose the vocabulary from a finished job's tally, or a growing one; return its ids."""
         _refuse_no_terms(tally, job)
         chosen = self._pruning().choose(tally)
-        self._set_fitted(Fitted.chosen_from(tally, chosen, job is not None, self.n_jobs))
+        with thread_limit(self.n_jobs):
+            self._set_fitted(Fitted.chosen_from(tally, chosen, job is not None))
         return chosen
 
     def _pruning(self) -> Pruning:
@@ -362,7 +367,7 @@ class CountVectorizer(TextVectorizer):
         learned = learn_terms(job, keep_rows=True)
         _refuse_no_terms(learned.tally, job)
         ids = Pruning(1, 1.0, None, self.binary).choose(learned.tally)
-        everything = Fitted.chosen_from(learned.tally, ids, True, self.n_jobs).vocabulary
+        everything = Fitted.chosen_from(learned.tally, ids, True).vocabulary
         counts = self._stack(job, learned.in_columns(ids, job), everything, self._counts_output())
         counts, terms = pruned_by_override(
             self._limit_features, counts, everything.terms, self._pruning()
@@ -381,23 +386,27 @@ class CountVectorizer(TextVectorizer):
         refuse_single_text(documents)
         vocabulary = self._vocabulary()
         if (block := count_single(self, documents, vocabulary)) is not None:
-            return stack([block], vocabulary.size, output, compiled=True, n_jobs=1)
+            return stack([block], vocabulary.size, output, compiled=True)
         job = Job(self._plan(), documents)
-        return self._stack(job, list(count_terms(job, vocabulary)), vocabulary, output)
+        with thread_limit(self.n_jobs):
+            return self._stack(job, list(count_terms(job, vocabulary)), vocabulary, output)
 
     def _stack(
         self, job: Job, blocks: list[Block], vocabulary: Vocabulary, output: Output
     ) -> Matrix:
-        return stack(blocks, vocabulary.size, output, job.compiled, self.n_jobs)
+        with thread_limit(self.n_jobs):
+            return stack(blocks, vocabulary.size, output, job.compiled)
 
     def get_state(self) -> State:
         is_chosen = self._fitted is not None
         if is_chosen:
             self._vocabulary()
+        with thread_limit(self.n_jobs):
+            tally = None if self._tally is None else saved_tally(self._tally)
         return {
             **super().get_state(),
             "fitted": self._state().saved() if is_chosen else None,
-            "tally": None if self._tally is None else saved_tally(self._tally, self.n_jobs),
+            "tally": tally,
         }
 
     def set_state(self, state: State) -> None:

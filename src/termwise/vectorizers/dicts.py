@@ -17,6 +17,7 @@ from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.sort_rows import sorted_rows
+from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Ids
 from termwise.engine.runtime.memory import inverse
 from termwise.engine.runtime.rollback import all_or_nothing
@@ -26,7 +27,7 @@ from termwise.engine.termdict.string_table import StringTable
 from termwise.engine.termdict.term_counts import TermDict
 from termwise.errors import InputError
 from termwise.state import State, require
-from termwise.vectorizers.inputs.items import mapping_batches, of_samples, repays_kernels
+from termwise.vectorizers.inputs.items import mapping_batches, of_samples
 from termwise.vectorizers.overrides import refuse_private_overrides
 
 _NO_COUNTERPART = "_add_iterable_element", "_transform"
@@ -206,11 +207,11 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
     def _matrix(self, blocks: list[Block], column_of: Ids, n_columns: int) -> Matrix | Array:
         if not blocks:
             raise InputError("Sample sequence X is empty.")
-        compiled = repays_kernels(0)
+        compiled = use_kernels("named values")
         blocks = list(
             thread_map(lambda block: sorted_rows(block, n_columns, compiled, column_of), blocks)
         )
-        matrix = stack(blocks, n_columns, Output(np.dtype(self.dtype)), compiled, n_jobs=-1)
+        matrix = stack(blocks, n_columns, Output(np.dtype(self.dtype)), compiled)
         return matrix if self.sparse else matrix.toarray()
 
     def __sklearn_tags__(self) -> Any:

@@ -15,6 +15,7 @@ from termwise.engine.csr.assemble import Output, stack, summable
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.sort_rows import sorted_rows
+from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Ids, row_offsets
 from termwise.engine.runtime.threads import thread_map
 from termwise.engine.termdict.murmur import hash_columns, hash_signs, murmur
@@ -27,7 +28,6 @@ from termwise.vectorizers.inputs.items import (
     mapping_batches,
     of_samples,
     pair_batches,
-    repays_kernels,
     sample_batches,
 )
 
@@ -56,7 +56,7 @@ def _of_names(samples: list[list[Any]]) -> Features:
 
 def _packed(features: Features) -> Features:
     """Pack names that are still a list, if there are enough for the kernels."""
-    if not (isinstance(names := features.names, list) and repays_kernels(len(names))):
+    if not (isinstance(names := features.names, list) and use_kernels("named values", len(names))):
         return features
     try:
         return features._replace(names=pack_texts(names))
@@ -118,9 +118,7 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
         blocks = list(thread_map(self._hash, map(_packed, self._batches(raw_X))))
         if not blocks:
             raise InputError("Cannot vectorize empty sequence.")
-        return stack(
-            blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False, n_jobs=-1
-        )
+        return stack(blocks, int(self.n_features), Output(np.dtype(self.dtype)), compiled=False)
 
     def _batches(self, samples: Iterable[Any]) -> Iterator[Features]:
         if self.input_type == "string":

@@ -13,6 +13,7 @@ from termwise.engine.csr.assemble import Output, stack
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.normalize import Scaling
 from termwise.engine.runtime.dtypes import INT32_MAX
+from termwise.engine.runtime.threads import thread_limit
 from termwise.engine.termdict.murmur import hash_columns
 from termwise.state import keep_parameters
 from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
@@ -106,11 +107,12 @@ class HashingVectorizer(  # type: ignore[call-arg]
         last_settings, idle = self._idle
         if last_settings != settings:
             self._idle = settings, (idle := [])
-        blocks = list(job.run(partial(Hasher, *settings), idle))
         output = Output(np.dtype(self.dtype), self.binary)
         if self.norm is not None:
             output = Output(float_type(output.dtype), self.binary, Scaling(norm=self.norm))
-        return stack(blocks, n_columns, output, job.compiled, self.n_jobs)
+        with thread_limit(self.n_jobs):
+            blocks = list(job.run(partial(Hasher, *settings), idle))
+            return stack(blocks, n_columns, output, job.compiled)
 
     def terms_by_column(self, sample: Any) -> dict[int, list[Any]]:
         """Return the terms of some sample documents that fall in each column, commonest first.
@@ -118,7 +120,8 @@ class HashingVectorizer(  # type: ignore[call-arg]
         >>> HashingVectorizer(n_features=1).terms_by_column(["so far so good"])
         {0: ['so', 'far', 'good']}
         """
-        tally = learn_terms(Job(self._plan(), sample), keep_rows=False).tally
+        with thread_limit(self.n_jobs):
+            tally = learn_terms(Job(self._plan(), sample), keep_rows=False).tally
         assert tally.index is not None
         ids = tally.index.in_order(tally.totals[:, 1] > 0)
         columns = hash_columns(term_hashes(tally.index, ids), self.n_features)

@@ -15,6 +15,7 @@ from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.normalize import Scaling, scaled
 from termwise.engine.runtime.dtypes import Counts, Floats
 from termwise.engine.runtime.rollback import all_or_nothing
+from termwise.engine.runtime.threads import thread_limit
 from termwise.errors import InputError
 from termwise.state import State, keep_parameters, require, saved_array
 from termwise.vectorizers.base import AUTO_PATTERN
@@ -167,7 +168,8 @@ class TfidfVectorizer(CountVectorizer):
 
     def _weigh(self, counts: Matrix) -> Matrix:
         counts = canonical(configured_csr(counts))
-        return scaled(counts, self._fitted_scaling(), n_jobs=self.n_jobs)
+        with thread_limit(self.n_jobs):
+            return scaled(counts, self._fitted_scaling())
 
     def get_state(self) -> State:
         is_stale = self._fitted is None and self._tally is not None

@@ -56,9 +56,7 @@ class SchemeConfig(NamedTuple):
             raise InputError("The scheme gave NaN or infinity for a term that occurs.")
         return weights
 
-    def weights(
-        self, stats: TermStats, reduce: Callable[[Floats], Floats], n_jobs: int | None = -1
-    ) -> Floats:
+    def weights(self, stats: TermStats, reduce: Callable[[Floats], Floats]) -> Floats:
         """Evaluate the scheme, passing weights by class through `reduce`.
 
         A built-in scheme gets a slice of the terms at a time, so no table of all classes by all
@@ -75,7 +73,7 @@ class SchemeConfig(NamedTuple):
         if not len(seen):
             return np.zeros(len(stats.df))
         slices = (seen[first : first + width] for first in range(0, len(seen), width))
-        parts = list(thread_map(lambda terms: evaluate(stats.of_terms(terms)), slices, n_jobs))
+        parts = list(thread_map(lambda terms: evaluate(stats.of_terms(terms)), slices))
         weights = np.zeros((*parts[0].shape[:-1], len(stats.df)))
         weights[..., seen] = np.concatenate(parts, axis=-1)
         return weights
@@ -89,13 +87,11 @@ class SchemeConfig(NamedTuple):
 
         return self.weights(stats, whole)
 
-    def fitted(
-        self, stats: TermStats, row: int | None = None, n_jobs: int | None = -1
-    ) -> "FittedScheme":
+    def fitted(self, stats: TermStats, row: int | None = None) -> "FittedScheme":
         """Weigh for one class or, with none given, by each term's largest weight over the classes."""
         base = self.definition.base
         weights = self.weights(
-            stats, lambda table: table.max(axis=0) if row is None else table[row], n_jobs
+            stats, lambda table: table.max(axis=0) if row is None else table[row]
         )
         return FittedScheme(
             weights,
@@ -117,22 +113,22 @@ class FittedScheme(NamedTuple):
     sublinear: bool
     norm: str | None
 
-    def apply(self, counts: Matrix, n_jobs: int | None = -1) -> Matrix:
+    def apply(self, counts: Matrix) -> Matrix:
         """Weigh a CSR matrix without repeated entries or stored zeros, leaving it as it is."""
         sublinear, copy, signs = self.sublinear, True, None
         if (sublinear or self.mean_length) and counts.data.min(initial=0) < 0:
             signs, counts = np.sign(counts.data), counts.copy()
             counts.data *= signs
         if self.classic_idf is not None:
-            counts = scaled(counts, Scaling(self.classic_idf, sublinear, "l2"), True, n_jobs)
+            counts = scaled(counts, Scaling(self.classic_idf, sublinear, "l2"), True)
             sublinear = copy = False
         elif self.mean_length is not None:
             lengths = np.asarray(counts.sum(axis=1)).ravel() / self.mean_length
-            counts = scaled(counts, Scaling(sublinear=sublinear), True, n_jobs)
+            counts = scaled(counts, Scaling(sublinear=sublinear), True)
             length_norms = _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths)
             counts.data /= counts.data + length_norms.repeat(np.diff(counts.indptr))
             sublinear = copy = False
-        weights = scaled(counts, Scaling(self.term_weights, sublinear, self.norm), copy, n_jobs)
+        weights = scaled(counts, Scaling(self.term_weights, sublinear, self.norm), copy)
         if signs is not None:
             weights.data *= signs
         return weights

@@ -69,7 +69,7 @@ def sketch(texts: list[str]) -> Bytes:
     except EmptyVocabularyError:
         return _packed(minima)
     vocabulary = vectorizer._vocabulary()
-    compiled = use_kernels("sketches", counts.nnz * 1e-6)
+    compiled = use_kernels("sketches", counts.nnz)
     hashes = murmur(*vocabulary.packed) if compiled else plain_hashes(vocabulary.terms)
     words = np.column_stack([hashes, _penalties(vocabulary.packed)]).astype(np.uint32)
     if compiled:

@@ -47,9 +47,7 @@ class Output(NamedTuple):
             self.scaling.apply(block.offsets, block.ids, values, compiled)
 
 
-def stack(
-    blocks: list[Block], n_columns: int, output: Output, compiled: bool, n_jobs: int | None
-) -> Matrix:
+def stack(blocks: list[Block], n_columns: int, output: Output, compiled: bool) -> Matrix:
     """Join sorted blocks as one matrix. Each is converted, scaled while it is in the cache, and freed."""
     if output.scaling is not None:
         output.scaling.check(n_columns)
@@ -75,5 +73,5 @@ def stack(
         output.fill(block, data[own], compiled)
         blocks[number] = _PLACED
 
-    list(thread_map(place, range(len(blocks)), n_jobs))
+    list(thread_map(place, range(len(blocks))))
     return sorted_csr(data, indices, indptr, n_columns)

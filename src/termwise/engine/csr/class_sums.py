@@ -9,8 +9,6 @@ from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Floats, Ids, Offsets, offsets_of
 from termwise.engine.runtime.memory import zeros
 
-_PLAIN_SECONDS_PER_ENTRY = 4e-6
-
 
 @kernel
 def _fill_cells(
@@ -44,7 +42,7 @@ def _fill_cells(
 
 def sums_by_class(counts: Matrix, members: Matrix) -> tuple[Matrix, ...]:
     """Return the sums of |count| ** 0, 1 and 2, given a CSR table of classes by rows."""
-    compiled = use_kernels("class sums", counts.nnz * _PLAIN_SECONDS_PER_ENTRY)
+    compiled = use_kernels("class sums", counts.nnz)
     fill = _fill_cells if compiled else _fill_cells.function
     shape = members.shape[0], counts.shape[1]
     rows = members.indptr.astype(np.int64), members.indices.astype(np.int64)

@@ -11,7 +11,6 @@ from termwise.engine.runtime.dtypes import Array, Counts
 from termwise.engine.runtime.threads import thread_count, thread_map
 from termwise.errors import InputError
 
-_PLAIN_SECONDS_PER_ENTRY = 1e-8
 _ENTRIES_PER_THREAD = 2**18
 
 
@@ -58,8 +57,8 @@ def with_presence(counts: Matrix) -> tuple[Matrix, Counts]:
     """
     indptr, (n_rows, n_columns) = counts.indptr, counts.shape
     _check_rows(counts)
-    if counts.nnz > n_columns and use_kernels("scaling", counts.nnz * _PLAIN_SECONDS_PER_ENTRY):
-        parts = min(thread_count(-1), 1 + counts.nnz // _ENTRIES_PER_THREAD)
+    if counts.nnz > n_columns and use_kernels("document frequencies", counts.nnz):
+        parts = min(thread_count(), 1 + counts.nnz // _ENTRIES_PER_THREAD)
 
         def count(rows: tuple[int, int]) -> Counts | None:
             out = np.zeros((n_columns, 2), np.int64)

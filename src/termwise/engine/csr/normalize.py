@@ -15,7 +15,6 @@ from termwise.errors import InputError
 
 _POWERS = {None: 0, "l1": 1, "l2": 2}
 _AHEAD = np.uint64(64)
-_PLAIN_SECONDS_PER_ENTRY = 2e-8
 
 
 @kernel
@@ -72,7 +71,7 @@ class Scaling:
             values /= np.where(norms == 0, 1, norms)[rows]
 
 
-def scaled(counts: Matrix, scaling: Scaling, copy: bool = True, n_jobs: int | None = -1) -> Matrix:
+def scaled(counts: Matrix, scaling: Scaling, copy: bool = True) -> Matrix:
     """Scale a CSR matrix that repeats no entry. The result is float32 for float32 counts, else float64.
 
     With `copy=False` a writable float matrix is changed in place and returned.
@@ -84,7 +83,7 @@ def scaled(counts: Matrix, scaling: Scaling, copy: bool = True, n_jobs: int | No
         result = shallow_copy(counts)
         result.data, result.indptr = np.empty(counts.nnz, dtype), counts.indptr.copy()
         result.indices = np.empty(counts.nnz, counts.indices.dtype)
-    compiled = use_kernels("scaling", counts.nnz * _PLAIN_SECONDS_PER_ENTRY)
+    compiled = use_kernels("scaling", counts.nnz)
 
     def scale(rows: slice) -> None:
         indptr = result.indptr[rows.start : rows.stop + 1]
@@ -94,5 +93,5 @@ def scaled(counts: Matrix, scaling: Scaling, copy: bool = True, n_jobs: int | No
             result.indices[entries] = counts.indices[entries]
         scaling.apply(indptr, result.indices, result.data, compiled)
 
-    list(thread_map(scale, row_slabs(counts.indptr), n_jobs))
+    list(thread_map(scale, row_slabs(counts.indptr)))
     return result

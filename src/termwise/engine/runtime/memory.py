@@ -58,11 +58,11 @@ def with_room(array: Array, rows: int) -> Array:
     return grown
 
 
-def taken(table: Array, ids: Ids, n_jobs: int | None) -> Array:
+def taken(table: Array, ids: Ids) -> Array:
     """Return `table[ids]` for ids that are known to be in range, as a table."""
     out = empty((len(ids), *table.shape[1:]), table.dtype)
     parts = (slice(first, first + _ROWS_A_TASK) for first in range(0, len(ids), _ROWS_A_TASK))
-    list(thread_map(lambda part: table.take(ids[part], 0, out[part], "clip"), parts, n_jobs))
+    list(thread_map(lambda part: table.take(ids[part], 0, out[part], "clip"), parts))
     return out
 
 

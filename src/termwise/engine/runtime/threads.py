@@ -4,21 +4,25 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
-from threading import Event, Thread, local
+from threading import Event, Thread
 from typing import Any, TypeVar
 
-import joblib
-
+from termwise.engine.runtime.context import changed_context, run_context
 from termwise.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_cores = cache(joblib.cpu_count)
+
+@cache
+def _cores() -> int:
+    import joblib
+
+    return joblib.cpu_count()
 
 
 def _usable_cores() -> int:
@@ -26,6 +30,8 @@ def _usable_cores() -> int:
 
     OMP_NUM_THREADS is no guide: a Dask LocalCluster leaves it at 1 in the parent too.
     """
+    import joblib
+
     if limit := os.environ.get("NUMBA_NUM_THREADS"):
         return min(int(limit), _cores())
     if joblib.parallel.get_active_backend()[0].nesting_level:
@@ -37,27 +43,14 @@ def _usable_cores() -> int:
     return _cores()
 
 
-class _Limit(local):
-    n_jobs: int | None = -1
+def thread_limit(n_jobs: int | None) -> AbstractContextManager[None]:
+    """Give each `thread_map` in a block this many threads. -1 keeps an enclosing block's limit."""
+    return nullcontext() if n_jobs == -1 else changed_context(n_jobs=n_jobs)
 
 
-_limit = _Limit()
-
-
-@contextmanager
-def thread_limit(n_jobs: int | None) -> Iterator[None]:
-    """Let this `n_jobs` stand for -1 in all the work that the block starts."""
-    before = _limit.n_jobs
-    try:
-        _limit.n_jobs = before if n_jobs == -1 else n_jobs
-        yield
-    finally:
-        _limit.n_jobs = before
-
-
-def thread_count(n_jobs: int | None) -> int:
-    """Resolve `n_jobs` as scikit-learn does: None is one, -1 all usable cores, -2 all but one."""
-    n_jobs = _limit.n_jobs if n_jobs == -1 else n_jobs
+def thread_count(n_jobs: int | None = -1) -> int:
+    """Resolve `n_jobs`: -1 is the `thread_limit` or else all cores, -2 all but one, None one."""
+    n_jobs = run_context.get().n_jobs if n_jobs == -1 else n_jobs
     if n_jobs is None:
         return 1
     if n_jobs == 0:
@@ -69,22 +62,13 @@ class Cancelled(BaseException):
     """Ends a helper thread's work once nobody waits for its result. No caller ever receives it."""
 
 
-class _Helping(local):
-    """For each `thread_map` that this thread works for, at any depth: whether its caller has left."""
-
-    callers_left: tuple[Event, ...] = ()
-
-
-_helping = _Helping()
-
-
 def raise_if_cancelled() -> None:
     """Stop a helper thread if the caller of an enclosing `thread_map` was interrupted or has failed.
 
     Ctrl-C reaches only the main thread, which then waits for its helpers: call this in long loops.
     """
-    for caller_left in _helping.callers_left:
-        if caller_left.is_set():
+    for cancelled in run_context.get().cancellations:
+        if cancelled.is_set():
             raise Cancelled
 
 
@@ -95,6 +79,7 @@ def thread_map(
 
     Only the calling thread reads `items`, a few ahead of the results. A lone item starts no thread.
     Whatever `work` raises is raised in the caller, once the helper threads have stopped.
+    `n_jobs` applies to this map alone; `thread_limit` also reaches the maps inside `work`.
     """
     items = iter(items)
     first = list(islice(items, 2))
@@ -108,7 +93,7 @@ def thread_map(
     # held, and its helper blocked for ever; a SimpleQueue is written in C, so it cannot.
     tasks: SimpleQueue[Any] = SimpleQueue()
     pending: deque[SimpleQueue[tuple[Any, BaseException | None]]] = deque()
-    caller_left, enclosing = Event(), _helping.callers_left
+    cancelled, context = Event(), run_context.get()
 
     def run(item: Item, outcome: SimpleQueue[Any], caught: type[BaseException]) -> None:
         try:
@@ -118,7 +103,7 @@ def thread_map(
             outcome.put((None, error))
 
     def serve() -> None:
-        _helping.callers_left, _limit.n_jobs = (*enclosing, caller_left), threads
+        run_context.set(context._replace(cancellations=(*context.cancellations, cancelled)))
         for item, outcome in iter(tasks.get, None):
             run(item, outcome, BaseException)
             del item, outcome
@@ -146,7 +131,7 @@ def thread_map(
         while pending:
             yield oldest_result()
     finally:
-        caller_left.set()
+        cancelled.set()
         for _ in helpers:
             tasks.put(None)
         for helper in filter(Thread.is_alive, helpers):

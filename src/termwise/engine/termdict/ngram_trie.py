@@ -184,7 +184,7 @@ class TermTrie(Growing):
     def add(self, terms: Sequence[str]) -> Ids:
         return self.term_ids(Strings.of_words(terms))
 
-    def absorb(self, other: "TermTrie", n_jobs: int | None) -> Ids:
+    def absorb(self, other: "TermTrie") -> Ids:
         """Add all of another trie's terms, shortest first; return their ids here."""
         pairs, ids = other.pairs.halves, self.unit_ids(other.units.strings())
         if not other._is_nested:
@@ -194,7 +194,7 @@ class TermTrie(Growing):
         level, done = zeros((3, len(pairs)), np.int32), len(ids)
         while done < len(pairs):
             size = _next_level(pairs, known, level)
-            known[level[0, :size]] = self.pairs.merge(level[1, :size], level[2, :size], n_jobs)
+            known[level[0, :size]] = self.pairs.merge(level[1, :size], level[2, :size])
             done += size
         return known
 

@@ -184,7 +184,7 @@ class PairTable(Growing):
         self.size += len(ids)
         return ids
 
-    def merge(self, lefts: Ids, rights: Ids, n_jobs: int | None) -> Ids:
+    def merge(self, lefts: Ids, rights: Ids) -> Ids:
         """Number pairs that differ from each other and from all merged since the table was `ready`.
 
         So they need only be looked up, which threads can share; new ones wait for their slots.
@@ -196,7 +196,7 @@ class PairTable(Growing):
             old = lefts[part] | (self._placed - 1 - lefts[part]) >> 31  # New prefixes become -1.
             self.number(old, rights[part], ids[part], learn=False)
 
-        list(thread_map(look_up, range(0, len(ids), 4 * _STRIDE), n_jobs))
+        list(thread_map(look_up, range(0, len(ids), 4 * _STRIDE)))
         self._keys = with_room(self._keys, self.size + len(ids) + 2)
         self.size = _append(lefts, rights, ids, self._keys, self.size)
         return ids

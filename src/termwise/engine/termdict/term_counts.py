@@ -15,6 +15,7 @@ from termwise.engine.csr.count_rows import Block, add_totals
 from termwise.engine.jit.decorators import bits, kernel
 from termwise.engine.runtime.dtypes import Counts, Flags, Ids
 from termwise.engine.runtime.memory import Growing, taken, with_room
+from termwise.engine.runtime.threads import thread_limit
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.engine.termdict.string_table import AHEAD
 
@@ -99,7 +100,7 @@ class TermCounts(Growing):
         add_totals(block, self.totals, compiled)
         self.n_documents += len(block.offsets) - 1
 
-    def absorb(self, other: "TermCounts", n_jobs: int | None) -> Ids:
+    def absorb(self, other: "TermCounts") -> Ids:
         """Add another tally to this one; return the ids that its terms have here.
 
         An exception leaves this tally unusable. For one that outlives the call, use `extended`.
@@ -108,14 +109,14 @@ class TermCounts(Growing):
         if self.index is None or other.index is None:
             self._totals += other.totals
             return np.arange(len(self._totals), dtype=np.int32)
-        ids = self._add_terms(other, n_jobs)
+        ids = self._add_terms(other)
         if isinstance(self.index, TermTrie):
             _add_by_id(ids, other.totals, self.totals)
         else:
             self.totals[ids] += other.totals
         return ids
 
-    def extended(self, other: "TermCounts", n_jobs: int | None) -> "TermCounts":
+    def extended(self, other: "TermCounts") -> "TermCounts":
         """Return the sum of two tallies of terms, in time that grows only with the other's size.
 
         The sum shares this tally's memory. Its new terms go after the old, and its totals are
@@ -128,18 +129,19 @@ class TermCounts(Growing):
             total = TermCounts(
                 TermTrie(index.spaced) if isinstance(index, TermTrie) else TermDict()
             )
-            total.absorb(self, n_jobs)
+            total.absorb(self)
         else:
             total, self._is_extended = self.sharing_arrays(), True
-        ids = total._add_terms(other, n_jobs)
+        ids = total._add_terms(other)
         total.n_documents += other.n_documents
-        total._unwritten = ids, taken(total.totals, ids, n_jobs) + other.totals
+        total._unwritten = ids, taken(total.totals, ids) + other.totals
         return total
 
     def __add__(self, other: "TermCounts") -> "TermCounts":
         """Add on one thread: Dask, which calls this, runs many additions at a time."""
         total = deepcopy(self)
-        total.absorb(other, n_jobs=1)
+        with thread_limit(1):
+            total.absorb(other)
         return total
 
     def reach(self) -> tuple[bool, bool, int]:
@@ -150,7 +152,7 @@ class TermCounts(Growing):
         """Say whether some term is not a plain str, and so has no place in a trie."""
         return isinstance(self.index, TermDict) and not {str}.issuperset(map(type, self.index))
 
-    def _add_terms(self, other: "TermCounts", n_jobs: int | None) -> Ids:
+    def _add_terms(self, other: "TermCounts") -> Ids:
         """Enter the other's terms, in whichever kind of index can hold both; return their ids."""
         assert other.index is not None
         if isinstance(self.index, TermTrie) and other._holds_objects():
@@ -160,7 +162,7 @@ class TermCounts(Growing):
                 self._move_to(TermTrie(other.index.spaced))
             assert isinstance(self.index, TermTrie)
             if self.index.spaced == other.index.spaced:
-                return self.index.absorb(other.index, n_jobs)
+                return self.index.absorb(other.index)
         assert self.index is not None
         return self.index.add(other._all_terms())
 

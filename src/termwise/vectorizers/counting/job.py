@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from termwise.analysis.recipe import FINISHED_TERMS, AnalyzerConfig
 from termwise.engine.buffers.from_str import hold_only_str
-from termwise.engine.runtime.backend import PATIENCE_SECONDS, use_kernels
+from termwise.engine.runtime.backend import break_even, use_kernels
 from termwise.engine.runtime.scratch import sharing_pages
 from termwise.engine.runtime.threads import thread_map
 from termwise.progress import tracked
@@ -14,9 +14,6 @@ from termwise.vectorizers.inputs.containers import as_column
 from termwise.vectorizers.inputs.documents import BATCH_SIZE, Batch, DocumentReader
 
 Result = TypeVar("Result")
-
-_PLAIN_SECONDS_PER_TERM = 5e-7
-_CHARACTERS_PER_WORD = 5
 
 
 class ExecutionPlan(NamedTuple):
@@ -28,7 +25,6 @@ class ExecutionPlan(NamedTuple):
     can_compile: bool
     any_objects: bool
     """Whether the user's code may give terms that are not str. Batches with such run plain."""
-    n_jobs: int | None
     verbose: bool
 
 
@@ -53,12 +49,11 @@ class Job:
     def _repays_kernels(self, width: int) -> bool:
         """Read ahead until the work would repay loading kernels, or until it runs out."""
         recipe = self.plan.recipe or FINISHED_TERMS
-        seconds = _PLAIN_SECONDS_PER_TERM * width / (_CHARACTERS_PER_WORD if recipe.spaced else 1)
-        size = sum(batch.size for batch in self._head)
-        while size * seconds < PATIENCE_SECONDS and (batch := next(self._rest, None)):
+        size, enough = sum(batch.size for batch in self._head), break_even(recipe.kind)
+        while size * width < enough and (batch := next(self._rest, None)):
             self._head.append(batch)
             size += batch.size
-        return use_kernels(recipe.kind, size * seconds)
+        return use_kernels(recipe.kind, size * width)
 
     def _suits_kernels(self, batch: Batch) -> bool:
         if self.plan.intake.gives_lists:
@@ -90,4 +85,4 @@ class Job:
         batches = chain(self._head, self._rest)
         if self.is_small or not self.compiled:
             return map(work, batches)
-        return thread_map(sharing_pages()(work), batches, self.plan.n_jobs)
+        return thread_map(sharing_pages()(work), batches)

@@ -19,8 +19,6 @@ from termwise.vectorizers.counting.job import ExecutionPlan
 from termwise.vectorizers.vocabulary.terms import Vocabulary
 
 _LONGEST_TEXT = 2**15
-_SECONDS_SAVED = 2e-3
-"""More than a call really saves: whoever makes fifty such calls will make many more."""
 _AS_IT_IS = np.zeros(0, np.int32)
 
 
@@ -73,7 +71,7 @@ def count_single(
     """Count a list of one short text by the word rule. Return None for anything else."""
     if not (type(documents) is list and len(documents) == 1 and type(text := documents[0]) is str):
         return None
-    if not (use_kernels("word", 0) and use_kernels("single", _SECONDS_SAVED)):
+    if not (use_kernels("word") and use_kernels("one document", 1)):
         return None
     if len(text) > _LONGEST_TEXT or (settings := vectorizer._settings()) is None:
         return None

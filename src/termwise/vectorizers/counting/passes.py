@@ -29,16 +29,13 @@ class Learned(NamedTuple):
     def in_columns(self, chosen: Ids, job: Job) -> list[Block]:
         """Make the chosen ids the columns."""
         column_of = inverse(chosen, len(self.tally.totals))
-        maps = [
-            column_of if ids is None else taken(column_of, ids, job.plan.n_jobs)
-            for ids in self.renumberings
-        ]
+        maps = [column_of if ids is None else taken(column_of, ids) for ids in self.renumberings]
 
         def sort(number: int) -> None:
             block, columns = self.blocks[number], maps[self.owners[number]]
             self.blocks[number] = sorted_rows(block, len(chosen), job.compiled, columns)
 
-        list(thread_map(sort, range(len(self.blocks)), job.plan.n_jobs))
+        list(thread_map(sort, range(len(self.blocks))))
         return self.blocks
 
 
@@ -52,9 +49,7 @@ def learn_terms(job: Job, keep_rows: bool) -> Learned:
             blocks.append(block)
             owners.append(owner)
     merged = max(tallies, key=TermCounts.reach, default=TermCounts(TermDict()))
-    renumberings = [
-        None if tally is merged else merged.absorb(tally, job.plan.n_jobs) for tally in tallies
-    ]
+    renumberings = [None if tally is merged else merged.absorb(tally) for tally in tallies]
     return Learned(merged, blocks, owners, renumberings)
 
 

@@ -74,7 +74,7 @@ def _check_length(longest: int) -> None:
 def _length_of_texts(documents: list[Any]) -> int | None:
     """Add up lengths, and in the same pass find whether all are str."""
     try:
-        if len(documents) > _FEW and use_kernels("word", 0):
+        if len(documents) > _FEW and use_kernels("word"):
             return int(lengths_of(documents).sum())
         return sum(map(str.__len__, documents))
     except TypeError:

@@ -18,7 +18,6 @@ from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Offsets, row_offsets
 
 _ITEMS_PER_BATCH = 2**16
-_PLAIN_SECONDS_PER_ITEM = 1e-6
 _IMMUTABLE = frozenset({str, int, float, bool, type(None), *np.sctypeDict.values()} - {np.void})
 
 Expand = Callable[[Any, Any], list[tuple[Any, Any]]]
@@ -81,14 +80,10 @@ def _expanded(sample: Any, expand: Expand) -> list[tuple[Any, Any]]:
     return [feature for name, value in items for feature in expand(name, value)]
 
 
-def repays_kernels(n_items: int) -> bool:
-    return use_kernels("items", n_items * _PLAIN_SECONDS_PER_ITEM)
-
-
 def of_samples(samples: list[Any], separator: str, expand: Expand) -> Features:
     """Read dicts, or lists of pairs."""
     n_items = len(samples) * _usual_length(samples)
-    if repays_kernels(n_items) and (read := read_samples(samples, n_items, separator)):
+    if use_kernels("named values", n_items) and (read := read_samples(samples, n_items, separator)):
         return Features(*read)
     # Expanding may run the user's code, which may change a sample: measure only what was read.
     rows = [_expanded(sample, expand) for sample in samples]

@@ -22,9 +22,7 @@ class Fitted(NamedTuple):
     """Whether no term was pruned or edited, so that more documents can be added exactly."""
 
     @classmethod
-    def chosen_from(
-        cls, tally: TermCounts, ids: Ids, share_trie: bool, n_jobs: int | None
-    ) -> "Fitted":
+    def chosen_from(cls, tally: TermCounts, ids: Ids, share_trie: bool) -> "Fitted":
         """Take some of a tally's terms. Its trie is kept only if that keeps no pruned term."""
         index, totals = tally.index, tally.totals
         assert index is not None
@@ -35,7 +33,7 @@ class Fitted(NamedTuple):
             vocabulary = Vocabulary(len(ids), spelled=(index, ids))
         else:
             vocabulary = Vocabulary(len(ids), packed=index.spell(ids))
-        return cls(vocabulary, taken(totals, ids, n_jobs), tally.n_documents, bool(is_complete))
+        return cls(vocabulary, taken(totals, ids), tally.n_documents, bool(is_complete))
 
     def counted(self, attribute: str) -> Counts:
         if self.totals is None:
@@ -78,11 +76,11 @@ class Fitted(NamedTuple):
         )
 
 
-def saved_tally(tally: TermCounts, n_jobs: int | None) -> State:
+def saved_tally(tally: TermCounts) -> State:
     """Save all of a tally's terms, sorted, so that the bytes do not depend on threads or batches."""
     assert tally.index is not None
     ids = tally.index.in_order(tally.totals[:, 1] > 0)
-    return Fitted.chosen_from(tally, ids, share_trie=False, n_jobs=n_jobs).saved()
+    return Fitted.chosen_from(tally, ids, share_trie=False).saved()
 
 
 def restored_tally(state: State) -> TermCounts:
