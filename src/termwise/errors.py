@@ -1,4 +1,4 @@
-"""The one error that bad input raises, and the wording that its messages share."""
+"""The one error that bad input raises, and how users' text is quoted in messages."""
 
 import re
 from collections.abc import Sequence
@@ -27,18 +27,18 @@ class InputError(ValueError):
     """
 
     def __init__(self, message: str) -> None:
-        super().__init__(visible(message))
+        super().__init__(escape_controls(message))
 
 
-def visible(text: str, keep: str = "") -> str:
+def escape_controls(text: str, keep: str = "") -> str:
     """Spell out the characters that a terminal would obey, except those in `keep`."""
     return CONTROL.sub(lambda hit: hit[0] if hit[0] in keep else ascii(hit[0])[1:-1], text)
 
 
-def listing(names: Sequence[str], last: str = "and") -> str:
+def join_names(names: Sequence[str], last: str = "and") -> str:
     """Join names as a sentence does, and keep the sentence short.
 
-    >>> listing(["id", "review", "stars"])
+    >>> join_names(["id", "review", "stars"])
     'id, review and stars'
     """
     shown = [name if len(name) <= 40 else name[:37] + "..." for name in names[:20]]

@@ -3,13 +3,14 @@ import sys
 
 import pytest
 
-from termwise.tables import InputError, check_output, replacing
+from termwise.tables import InputError
+from termwise.tables.writers.atomic import atomic_output, check_output
 
 
 @pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
 def test_a_failure_leaves_the_old_file_and_nothing_else(file, tmp_path, failure):
     path = file("old")
-    with pytest.raises(failure), replacing(path) as temporary:
+    with pytest.raises(failure), atomic_output(path) as temporary:
         temporary.write_text("new")
         raise failure
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
@@ -19,11 +20,11 @@ def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode(tmp_path):
     path = tmp_path / "model"
     before = os.umask(0o027)
     try:
-        with replacing(path) as temporary:
+        with atomic_output(path) as temporary:
             temporary.chmod(0o600)
         assert path.stat().st_mode & 0o777 == 0o640
         path.chmod(0o600)
-        with replacing(path):
+        with atomic_output(path):
             pass
         assert path.stat().st_mode & 0o777 == 0o600
     finally:
@@ -33,7 +34,7 @@ def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode(tmp_path):
 def test_a_link_is_written_through(file, tmp_path):
     target, link = file("old"), tmp_path / "link"
     link.symlink_to(target)
-    with replacing(link) as temporary:
+    with atomic_output(link) as temporary:
         temporary.write_text("new")
     assert link.is_symlink() and target.read_text() == "new"
 

@@ -1,6 +1,7 @@
 """The commands' arguments and help. Only the standard library is imported, so help is instant."""
 
 import argparse
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import termwise
@@ -22,11 +23,33 @@ _EXAMPLES = {
 }
 _SCHEME = "a weighting: tfidf, ci, ci-scaled, entropy, nb-ratio, bm25 and more"
 _LEARNER = "svm, logistic, nb or complement-nb"
+_SEGMENTERS = "auto", "chinese", "bigrams"
+_ANALYZERS = "word", "char", "char_wb"
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+class _Arguments:
+    """A command's arguments, or a titled group of them in its help."""
+
+    def __init__(self, container: argparse._ActionsContainer) -> None:
+        self._container = container
+
+    def add(self, names: str, metavar: str | None, help: str, **settings: Any) -> None:
+        """Add an argument that takes a value. Several names are separated by spaces."""
+        self._container.add_argument(*names.split(), metavar=metavar, help=help, **settings)
+
+    def repeatable(self, name: str, metavar: str, help: str, dest: str | None = None) -> None:
+        self.add(name, metavar, help, action="append", dest=dest)
+
+    def flag(self, name: str, help: str) -> None:
+        self._container.add_argument(name, action="store_true", help=help)
+
+    def group(self, title: str) -> "_Arguments":
+        return _Arguments(self._container.add_argument_group(title))
 
 
 def ngram_range(text: str) -> tuple[int, int]:
@@ -36,186 +59,142 @@ def ngram_range(text: str) -> tuple[int, int]:
 
 
 def count(text: str) -> int:
+    """Read an integer from 0. On a ValueError, argparse reports an "invalid count value"."""
     if int(text) < 0:
         raise ValueError(text)
     return int(text)
 
 
-def _data(parser: Any, labelled: bool = True, groups: bool = False) -> None:
-    parser.add_argument(
-        "data", nargs="+", metavar="DATA", help="files, folders, or - for standard input"
-    )
-    add = parser.add_argument_group("reading DATA").add_argument
-    add(
-        "--text",
-        action="append",
-        metavar="COLUMN",
-        help="a text column; repeatable (default: text)",
-    )
-    if labelled:
-        add("--label", metavar="COLUMN", help="the label column (default: label)")
-        add("--label-sep", metavar="SEP", help="what separates several labels in one cell")
-    if groups:
-        add("--group", metavar="COLUMN", help="rows that share its value stay in one fold")
-    add("--encoding", metavar="NAME", help="such as gb18030, cp1252 or utf-16 (default: utf-8)")
-    add("--decode-error", metavar="HOW", help="strict (default), replace or ignore")
-    add("--format", metavar="NAME", help="csv, tsv, jsonl, parquet, xlsx, lines or fasttext")
-    add("--delimiter", metavar="CHAR", help="what separates fields, if it cannot be told")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+def _add_data(command: _Arguments, with_groups: bool = False) -> None:
+    """Add DATA, and an option for each field of `tables.Source`."""
+    command.add("data", "DATA", "files, folders, or - for standard input", nargs="+")
+    group = command.group("reading DATA")
+    group.repeatable("--text", "COLUMN", "a text column; repeatable (default: text)")
+    group.add("--label", "COLUMN", "the label column (default: label)")
+    group.add("--label-sep", "SEP", "what separates several labels in one cell")
+    if with_groups:
+        group.add("--group", "COLUMN", "rows that share its value stay in one fold")
+    group.add("--encoding", "NAME", "such as gb18030, cp1252 or utf-16 (default: utf-8)")
+    group.add("--decode-error", "HOW", "strict (default), replace or ignore")
+    group.add("--format", "NAME", "csv, tsv, jsonl, parquet, xlsx, lines or fasttext")
+    group.add("--delimiter", "CHAR", "what separates fields, if it cannot be told")
+    group.add("--sheet", "NAME", "the sheet of a workbook")
 
 
-def _terms(parser: Any) -> Any:
-    add = parser.add_argument_group("terms").add_argument
-    add("--ngrams", dest="ngram_range", type=ngram_range, metavar="1-2", help="lengths of n-grams")
-    add(
-        "--stop-words",
-        metavar="LANGUAGE",
-        help="drop a language's stop words, such as english or zh",
-    )
-    add("--stem", dest="stem_language", metavar="LANGUAGE", help="reduce words to their stems")
-    add("--segmenter", choices=["auto", "chinese", "bigrams"], help="for scripts without spaces")
-    add(
-        "--user-word", dest="user_words", action="append", metavar="WORD", help="add a Chinese word"
-    )
-    add("--min-df", type=int, metavar="N", help="drop terms in fewer than N documents")
-    add("--max-features", type=int, metavar="N", help="keep the N commonest terms")
-    return add
+def _add_terms(command: _Arguments) -> _Arguments:
+    """Add the options for a vectorizer, each stored under its parameter's name."""
+    group = command.group("terms")
+    group.add("--ngrams", "1-2", "lengths of n-grams", dest="ngram_range", type=ngram_range)
+    group.add("--stop-words", "LANGUAGE", "drop a language's stop words, such as english or zh")
+    group.add("--stem", "LANGUAGE", "reduce words to their stems", dest="stem_language")
+    group.add("--segmenter", None, "for scripts without spaces", choices=_SEGMENTERS)
+    group.repeatable("--user-word", "WORD", "add a Chinese word", dest="user_words")
+    group.add("--min-df", "N", "drop terms in fewer than N documents", type=int)
+    group.add("--max-features", "N", "keep the N commonest terms", type=int)
+    return group
 
 
-def _classifier(parser: Any, several: bool = False) -> None:
-    _terms(parser)(
-        "--char-ngrams",
-        dest="char_ngram_range",
-        type=ngram_range,
-        metavar="3-5",
-        help="lengths of character n-grams",
-    )
-    add = parser.add_argument_group("learning").add_argument
-    if several:
-        add(
-            "--scheme",
-            dest="schemes",
-            action="append",
-            metavar="NAME",
-            help=f"{_SCHEME}; repeatable",
-        )
-        add(
-            "--learner",
-            dest="learners",
-            action="append",
-            metavar="NAME",
-            help=f"{_LEARNER}; repeatable",
-        )
+def _add_classifier(command: _Arguments, to_compare: bool = False) -> None:
+    """Add the options for a `TextClassifier`, each stored under its parameter's name."""
+    terms, group = _add_terms(command), command.group("learning")
+    lengths = "lengths of character n-grams"
+    terms.add("--char-ngrams", "3-5", lengths, dest="char_ngram_range", type=ngram_range)
+    if to_compare:
+        group.repeatable("--scheme", "NAME", f"{_SCHEME}; repeatable", dest="schemes")
+        group.repeatable("--learner", "NAME", f"{_LEARNER}; repeatable", dest="learners")
     else:
-        add("--scheme", metavar="NAME", help=f"{_SCHEME} (default: auto)")
-        add("--learner", metavar="NAME", help=f"{_LEARNER} (default: svm)")
-    add("--seed", dest="random_state", type=count, metavar="N", help="seeds the folds (default: 0)")
+        group.add("--scheme", "NAME", f"{_SCHEME} (default: auto)")
+        group.add("--learner", "NAME", f"{_LEARNER} (default: svm)")
+    group.add("--seed", "N", "seeds the folds (default: 0)", dest="random_state", type=count)
+
+
+def _examples(pairs: Iterable[tuple[str, str]]) -> str:
+    lines = [f"  termwise {command} {arguments}".rstrip() for command, arguments in pairs]
+    return "\n".join(["examples:", *lines])
 
 
 def build_parser() -> argparse.ArgumentParser:
-    def examples(*names: str) -> str:
-        lines = [
-            f"  termwise {name} {line}".rstrip()
-            for name in names
-            for line in _EXAMPLES[name][: None if len(names) == 1 else 1]
-        ]
-        return "\n".join(["examples:", *lines])
-
-    raw = argparse.RawDescriptionHelpFormatter
+    """Return the parser. It stores the command's name, a function of `commands`, as `command`."""
     top = _Parser(
         prog="termwise",
         description="Turn text into features and classify it.",
-        epilog=examples("train", "evaluate", "predict"),
-        formatter_class=raw,
+        epilog=_examples((name, _EXAMPLES[name][0]) for name in ("train", "evaluate", "predict")),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     top.add_argument("--version", action="version", version=f"termwise {termwise.__version__}")
-    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    parsers = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
-    def command(name: str, summary: str, model: bool = False) -> Any:
-        parser = commands.add_parser(
-            name, help=summary, description=summary, epilog=examples(name), formatter_class=raw
-        )
-        if model:
-            parser.add_argument("model", metavar="MODEL", help="a file from termwise train")
-        parser.add_argument("--json", action="store_true", help="print the result as JSON")
-        parser.add_argument("--traceback", action="store_true", help="show where an error arose")
-        return parser
+    def add_command(name: str, summary: str) -> _Arguments:
+        parser = parsers.add_parser(name, help=summary, formatter_class=top.formatter_class)
+        parser.description = summary
+        parser.epilog = _examples((name, arguments) for arguments in _EXAMPLES[name])
+        command = _Arguments(parser)
+        command.flag("--json", "print the result as JSON")
+        command.flag("--traceback", "show where an error arose")
+        return command
 
-    cluster = {"metavar": "ADDRESS", "help": "work on this Dask cluster"}
-    report = {"metavar": "FILE", "help": "also write an HTML page"}
-    folds = {"dest": "n_folds", "type": int, "default": 5, "metavar": "N", "help": "default: 5"}
+    model = "model", "MODEL", "a file from termwise train"
+    scheduler = "--scheduler", "ADDRESS", "work on this Dask cluster"
+    report = "--report", "FILE", "also write an HTML page"
 
-    parser = command("train", "fit a classifier, save it, and print a held-out score")
-    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
-    parser.add_argument("--stream", action="store_true", help="use bounded memory, and the disk")
-    parser.add_argument("--scheduler", **cluster)
-    _data(parser, groups=True)
-    _classifier(parser)
+    command = add_command("train", "fit a classifier, save it, and print a held-out score")
+    command.add("-o --output", "MODEL", "the file to write", required=True)
+    command.flag("--stream", "use bounded memory, and the disk")
+    command.add(*scheduler)
+    _add_data(command, with_groups=True)
+    _add_classifier(command)
 
-    parser = command("predict", "add a prediction and a confidence to every row", model=True)
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx"
+    command = add_command("predict", "add a prediction and a confidence to every row")
+    command.add(*model)
+    command.add("-o --output", "FILE", ".csv, .tsv, .jsonl, .parquet or .xlsx")
+    command.add("--top", "K", "also give runners-up, to K", type=int, default=1)
+    command.add("--reasons", "N", "list N deciding terms", type=int, default=0)
+    command.add("--precision", "0.95", "add a needs_review column", type=float)
+    command.add(*scheduler)
+    _add_data(command)
+
+    command = add_command("evaluate", "score a classifier by class, and show what it confuses")
+    command.add(*model)
+    command.add(*report)
+    _add_data(command)
+
+    command = add_command("compare", "try schemes and learners side by side")
+    command.add("--test", "DATA", "score on this, not on folds", nargs="+")
+    command.add("--folds", "N", "default: 5", type=int, default=5)
+    command.add(*report)
+    _add_data(command, with_groups=True)
+    _add_classifier(command, to_compare=True)
+
+    command = add_command(
+        "audit", "list rows whose label is probably wrong, and conflicting labels"
     )
-    parser.add_argument(
-        "--top", type=int, default=1, metavar="K", help="also give runners-up, to K"
-    )
-    parser.add_argument("--reasons", type=int, default=0, metavar="N", help="list N deciding terms")
-    parser.add_argument("--precision", type=float, metavar="0.95", help="add a needs_review column")
-    parser.add_argument("--scheduler", **cluster)
-    _data(parser)
+    command.add("-o --output", "FILE", "write suspects and conflicts as a table")
+    command.add("--top", "N", "how many (default: 20 shown, or all)", type=count)
+    command.add("--folds", "N", "default: 5", type=int, default=5)
+    _add_data(command, with_groups=True)
+    _add_classifier(command)
 
-    parser = command(
-        "evaluate", "score a classifier by class, and show what it confuses", model=True
-    )
-    parser.add_argument("--report", **report)
-    _data(parser)
+    command = add_command("terms", "show each class's terms: frequency, spread and mean weight")
+    command.repeatable("--term", "WORD", "show this one; repeatable")
+    command.add("--top", "N", "terms a class (default: 10)", type=count, default=10)
+    command.add("--scheme", "NAME", f"{_SCHEME} (default: ci)", default="ci")
+    _add_data(command)
+    _add_terms(command)
 
-    parser = command("compare", "try schemes and learners side by side")
-    parser.add_argument("--test", nargs="+", metavar="DATA", help="score on this, not on folds")
-    parser.add_argument("--folds", **folds)
-    parser.add_argument("--report", **report)
-    _data(parser, groups=True)
-    _classifier(parser, several=True)
+    command = add_command("explain", "show the terms that decided one prediction")
+    command.add(*model)
+    command.add("texts", "TEXT", "one for each of the model's columns", nargs="+")
+    command.add("--label", "LABEL", "the class to explain (default: predicted)")
+    command.add("--against", "LABEL", "its rival (default: the runner-up)")
+    command.add("--top", "N", "terms to show (default: 12)", type=count, default=12)
 
-    parser = command("audit", "list rows whose label is probably wrong, and conflicting labels")
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help="write suspects and conflicts as a table"
-    )
-    parser.add_argument(
-        "--top", type=count, metavar="N", help="how many (default: 20 shown, or all)"
-    )
-    parser.add_argument("--folds", **folds)
-    _data(parser, groups=True)
-    _classifier(parser)
+    command = add_command("vectorize", "write the matrix and its feature names, for other tools")
+    command.add("-o --output", "FILE", ".npz or .svm", required=True)
+    command.add("--scheme", "NAME", f"counts, or {_SCHEME} (default: tfidf)")
+    command.add("--save", "FILE", "save the fitted vectorizer")
+    command.add("--use", "FILE", "use a saved one, to get the same columns")
+    _add_data(command)
+    _add_terms(command).add("--analyzer", None, "default: word", choices=_ANALYZERS)
 
-    parser = command("terms", "show each class's terms: frequency, spread and mean weight")
-    parser.add_argument("--term", action="append", metavar="WORD", help="show this one; repeatable")
-    parser.add_argument(
-        "--top", type=count, default=10, metavar="N", help="terms a class (default: 10)"
-    )
-    parser.add_argument("--scheme", default="ci", metavar="NAME", help=f"{_SCHEME} (default: ci)")
-    _data(parser)
-    _terms(parser)
-
-    parser = command("explain", "show the terms that decided one prediction", model=True)
-    parser.add_argument(
-        "texts", nargs="+", metavar="TEXT", help="one for each of the model's columns"
-    )
-    parser.add_argument(
-        "--label", metavar="LABEL", help="the class to explain (default: predicted)"
-    )
-    parser.add_argument("--against", metavar="LABEL", help="its rival (default: the runner-up)")
-    parser.add_argument(
-        "--top", type=count, default=12, metavar="N", help="terms to show (default: 12)"
-    )
-
-    parser = command("vectorize", "write the matrix and its feature names, for other tools")
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=".npz or .svm")
-    parser.add_argument("--scheme", metavar="NAME", help=f"counts, or {_SCHEME} (default: tfidf)")
-    parser.add_argument("--save", metavar="FILE", help="save the fitted vectorizer")
-    parser.add_argument("--use", metavar="FILE", help="use a saved one, to get the same columns")
-    _data(parser)
-    _terms(parser)("--analyzer", choices=["word", "char", "char_wb"], help="default: word")
-
-    command("warmup", "compile the kernels now, as when building a container image")
+    add_command("warmup", "compile the kernels now, as when building a container image")
     return top

@@ -1,87 +1,95 @@
-"""Each command: from its options to a call, and from the result to the screen."""
+"""Each command: from its options to a call of `workflows`, and from the result to the screen."""
 
 import os
 from argparse import Namespace
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 
 import termwise
-from termwise import workflows
+from termwise import CountVectorizer, TextClassifier, workflows
 from termwise.cli import printing
-from termwise.tables import InputError, Source, check_output, open_writer, replacing
+from termwise.errors import InputError
+from termwise.tables import Source, open_writer
+from termwise.tables.writers.atomic import atomic_output, check_output
 from termwise.tables.writers.formats import JSON_STREAM
-from termwise.workflows.analysing import for_review
+from termwise.workflows.analysing import review_table
 from termwise.workflows.reading import source_for
 from termwise.workflows.vectorizing import load_vectorizer, names_path
 
+Estimator = TypeVar("Estimator", bound=BaseEstimator)
+_SOURCE_FIELDS = {field.name for field in fields(Source)}
 
-def _given(options: Namespace, names: Any) -> dict[str, Any]:
+
+def _given(options: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Return those of the named options that the command has and the user set."""
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
 def _source(options: Namespace) -> Source:
-    return Source(options.data, **_given(options, (field.name for field in fields(Source))))
+    return Source(options.data, **_given(options, _SOURCE_FIELDS))
 
 
-def _configured(estimator: Any, options: Namespace) -> Any:
-    reading = {field.name for field in fields(Source)}
-    return estimator.set_params(**_given(options, set(estimator.get_params()) - reading))
+def _configured(estimator: Estimator, options: Namespace) -> Estimator:
+    """Set the parameters that have an option. `encoding` and the like are for the files instead."""
+    return estimator.set_params(**_given(options, estimator.get_params().keys() - _SOURCE_FIELDS))
 
 
-def _check_outputs(options: Namespace, *outputs: Any) -> None:
-    """Refuse, before any long work, an output that cannot be written or is one of the inputs."""
-    others = _given(options, ["model", "use"]).values()
-    inputs = [*options.data, *others, *(getattr(options, "test", None) or ())]
-    paths = [output for output in outputs if output is not None]
-    for path in paths:
-        check_output(path, inputs)
-    if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise InputError("Two outputs would go to one file: give each a name of its own.")
-
-
-def _file(output: str | None) -> str | None:
-    """Return the file that rows go to, or None for standard output."""
-    return None if output == "-" else output
-
-
-def _write_page(path: str, page: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(page, "utf-8")
-
-
-def _model_and_source(options: Namespace) -> tuple[Any, Source]:
+def _model_and_source(options: Namespace) -> tuple[TextClassifier, Source]:
     model, source = workflows.load_classifier(options.model), _source(options)
     return model, source if options.text else source_for(model, source)
 
 
-def train(options: Namespace) -> None:
-    model = _configured(termwise.TextClassifier(), options)
-    model = workflows.train(
-        _source(options), options.output, model, stream=options.stream, scheduler=options.scheduler
-    )
-    result = {
-        "model": options.output,
-        "classes": model.classes_.tolist(),
-        "held_out": model.held_out_,
-    }
+def _check_outputs(options: Namespace, *outputs: str | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or is one of the inputs."""
+    models = _given(options, ["model", "use"]).values()
+    inputs = [*options.data, *models, *(getattr(options, "test", None) or ())]
+    paths = [output for output in outputs if output is not None]
+    for path in paths:
+        check_output(path, inputs)
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        raise InputError("Two outputs would go to one file: give each a name of its own.")
+
+
+def _output_file(options: Namespace) -> str | None:
+    """Return the file that rows go to, or None for standard output."""
+    return None if options.output == "-" else options.output
+
+
+def _write_page(path: str, page: str) -> None:
+    with atomic_output(path) as temporary:
+        temporary.write_text(page, "utf-8")
+
+
+def _show(options: Namespace, result: dict[str, Any], print_text: Callable[[], None]) -> None:
+    """Print the result as JSON under --json, and otherwise for a person to read."""
     if options.json:
         printing.as_json(result)
     else:
-        printing.training(result)
+        print_text()
+
+
+def train(options: Namespace) -> None:
+    model, path = _configured(TextClassifier(), options), options.output
+    model = workflows.train(
+        _source(options), path, model, stream=options.stream, scheduler=options.scheduler
+    )
+    result = {"model": path, "classes": model.classes_.tolist(), "held_out": model.held_out_}
+    _show(options, result, lambda: printing.training(model, path))
 
 
 def predict(options: Namespace) -> None:
-    _check_outputs(options, _file(options.output))
+    file = _output_file(options)
+    _check_outputs(options, file)
     extras = workflows.Extras(options.top, options.reasons, options.precision)
-    to_screen = not _file(options.output)
-    output = JSON_STREAM if to_screen and options.json else options.output
-    rows = workflows.predict(
-        *_model_and_source(options), output, extras, scheduler=options.scheduler
-    )
-    if options.json and not to_screen:
-        printing.as_json({"output": output, "rows": rows})
+    output = JSON_STREAM if options.json and not file else file
+    model, source = _model_and_source(options)
+    n_rows = workflows.predict(model, source, output, extras, scheduler=options.scheduler)
+    if options.json and file:
+        printing.as_json({"output": file, "rows": n_rows})
 
 
 def evaluate(options: Namespace) -> None:
@@ -90,102 +98,72 @@ def evaluate(options: Namespace) -> None:
     if options.report:
         title = f"{options.model} on {', '.join(options.data[:3])}"
         _write_page(options.report, termwise.report.evaluation_page(result, title))
-    if options.json:
-        printing.as_json(asdict(result))
-    else:
-        printing.evaluation(result)
+    _show(options, asdict(result), lambda: printing.evaluation(result))
 
 
 def compare(options: Namespace) -> None:
     _check_outputs(options, options.report)
-    source, lists = _source(options), _given(options, ["schemes", "learners"])
-    trials = workflows.compare(
-        source,
-        replace(source, paths=options.test, group=None) if options.test else None,
-        model=_configured(termwise.TextClassifier(), options),
-        n_folds=options.n_folds,
-        **{key: ",".join(names).split(",") for key, names in lists.items()},
-    )
+    source, model = _source(options), _configured(TextClassifier(), options)
+    test = replace(source, paths=options.test, group=None) if options.test else None
+    repeated = _given(options, ["schemes", "learners"])
+    names = {option: ",".join(values).split(",") for option, values in repeated.items()}
+    trials = workflows.compare(source, test, model=model, n_folds=options.folds, **names)
     if options.report:
         title = f"Schemes and learners on {', '.join(options.data[:3])}"
         _write_page(options.report, termwise.report.comparison_page(trials, title))
-    if options.json:
-        printing.as_json({"trials": list(map(asdict, trials))})
-    else:
-        printing.trials(trials)
+    _show(options, {"trials": list(map(asdict, trials))}, lambda: printing.trials(trials))
 
 
 def audit(options: Namespace) -> None:
-    _check_outputs(options, _file(options.output))
-    model = _configured(termwise.TextClassifier(), options)
-    suspects, conflicts = workflows.audit(_source(options), model=model, n_folds=options.n_folds)
-    if _file(options.output) or (options.output and not options.json):
-        with open_writer(options.output) as writer:
-            writer.write(for_review(suspects[: options.top], conflicts))
-    if options.json:
-        printing.as_json(
-            {"suspects": suspects[: options.top].to_pylist(), "conflicts": conflicts.to_pylist()}
-        )
-    elif options.output != "-":
-        printing.audit(suspects, conflicts, 20 if options.top is None else options.top)
+    file = _output_file(options)
+    _check_outputs(options, file)
+    model = _configured(TextClassifier(), options)
+    suspects, conflicts = workflows.audit(_source(options), model=model, n_folds=options.folds)
+    top = suspects[: options.top]
+    prints_rows = options.output == "-" and not options.json
+    if file or prints_rows:
+        with open_writer(file) as writer:
+            writer.write(review_table(top, conflicts))
+    if not prints_rows:
+        result = {"suspects": top.to_pylist(), "conflicts": conflicts.to_pylist()}
+        limit = 20 if options.top is None else options.top
+        _show(options, result, lambda: printing.audit(suspects, conflicts, limit))
 
 
 def terms(options: Namespace) -> None:
-    vectorizer = _configured(termwise.CountVectorizer(), options)
+    vectorizer, scheme = _configured(CountVectorizer(), options), options.scheme
     rows = workflows.terms(
-        _source(options),
-        options.term or (),
-        n=options.top,
-        scheme=options.scheme,
-        vectorizer=vectorizer,
+        _source(options), options.term or (), n=options.top, scheme=scheme, vectorizer=vectorizer
     )
-    if options.json:
-        printing.as_json({"terms": list(map(asdict, rows))})
-    else:
-        printing.terms(rows, options.scheme)
+    _show(options, {"terms": list(map(asdict, rows))}, lambda: printing.terms(rows, scheme))
 
 
 def explain(options: Namespace) -> None:
     model = workflows.load_classifier(options.model)
-    labels = {str(label): label for label in model.classes_.tolist()}
-    wanted = (labels.get(given, given) for given in (options.label, options.against))
-    found = model.explain(options.texts, *wanted)
-    if options.json:
-        printing.as_json(asdict(found))
-    else:
-        printing.explanation(found, options.top)
+    by_spelling = {str(label): label for label in model.classes_.tolist()}
+    label, against = (by_spelling.get(given, given) for given in (options.label, options.against))
+    found = model.explain(options.texts, label, against)
+    _show(options, asdict(found), lambda: printing.explanation(found, options.top))
 
 
 def vectorize(options: Namespace) -> None:
-    _check_outputs(options, options.output, names_path(options.output), options.save)
-    estimator = _configured(termwise.CountVectorizer(), options)
+    path, names = options.output, str(names_path(options.output))
+    _check_outputs(options, path, names, options.save)
+    estimator = _configured(CountVectorizer(), options)
     if options.use:
-        if options.scheme or estimator.get_params() != termwise.CountVectorizer().get_params():
+        if options.scheme or estimator.get_params() != CountVectorizer().get_params():
             raise InputError("--use takes its terms and scheme from the file: drop those options.")
         estimator = load_vectorizer(options.use)
     elif options.scheme != "counts":
         estimator = make_pipeline(estimator, termwise.TermWeighter(options.scheme or "tfidf"))
-    rows, features = workflows.vectorize(
-        estimator, _source(options), options.output, not options.use
-    ).shape
+    rows, width = workflows.vectorize(estimator, _source(options), path, fit=not options.use).shape
     if options.save:
         termwise.save(estimator, options.save)
-    result = {
-        "rows": rows,
-        "features": features,
-        "matrix": options.output,
-        "names": str(names_path(options.output)),
-    }
-    line = "Wrote {rows:,} rows of {features:,} features to {matrix}, and their names to {names}."
-    if options.json:
-        printing.as_json(result)
-    else:
-        printing.line(line.format(**result))
+    result = {"rows": rows, "features": width, "matrix": path, "names": names}
+    text = f"Wrote {rows:,} rows of {width:,} features to {path}, and their names to {names}."
+    _show(options, result, lambda: printing.line(text))
 
 
 def warmup(options: Namespace) -> None:
     termwise.warmup()
-    if options.json:
-        printing.as_json({"ready": True})
-    else:
-        printing.line("The kernels are ready.")
+    _show(options, {"ready": True}, lambda: printing.line("The kernels are ready."))

@@ -12,20 +12,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from termwise.cli.arguments import build_parser
-from termwise.errors import InputError, visible
+from termwise.errors import InputError, escape_controls
 
 _STOP_SIGNALS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SECONDS_TO_CLEAN_UP = 5
 _BAD_INPUT, _BUG, _INTERRUPTED, _CLOSED_PIPE = 1, 70, 130, 141
 
 
-def _tell(message: object) -> None:
-    print(f"termwise: {visible(' '.join(str(message).splitlines()))}", file=sys.stderr)
+def _print_message(message: object) -> None:
+    """Print one line on standard error."""
+    print(f"termwise: {escape_controls(' '.join(str(message).splitlines()))}", file=sys.stderr)
 
 
-class _Teller(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _tell(record.getMessage())
+        _print_message(record.getMessage())
 
 
 @contextmanager
@@ -56,11 +57,11 @@ def _run(options: Namespace) -> None:
     from termwise.engine.jit import decorators as jit
     from termwise.progress import showing_progress
 
-    logging.getLogger("termwise").handlers = [_Teller()]
+    logging.getLogger("termwise").handlers = [_StderrHandler()]
     prints_rows = options.command == "predict" and not options.output and sys.stdout.isatty()
-    jit.on_compile(lambda: _tell("Compiling kernels. This happens only the first time."))
+    jit.on_compile(lambda: _print_message("Compiling kernels. This happens only the first time."))
     with warnings.catch_warnings(), showing_progress(sys.stderr.isatty() and not prints_rows):
-        warnings.showwarning = lambda message, *_, **__: _tell(message)
+        warnings.showwarning = lambda message, *_, **__: _print_message(message)
         getattr(commands, options.command)(options)
         sys.stdout.flush()
 
@@ -95,8 +96,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _CLOSED_PIPE
     except Exception as error:
         if options.traceback:
-            sys.stderr.write(visible(traceback.format_exc(), keep="\n"))
+            sys.stderr.write(escape_controls(traceback.format_exc(), keep="\n"))
         message, status = _describe(error)
-        _tell(message)
+        _print_message(message)
         return status
     return 0

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 from typing import Any
 
 import pyarrow as pa
@@ -12,17 +13,17 @@ from rich.table import Table
 from rich.text import Text
 
 from termwise.assess import Evaluation, TermRow, Trial
+from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import Explanation
-from termwise.errors import listing
-from termwise.tables import visible
+from termwise.errors import escape_controls, join_names
 from termwise.tables.writers.text import escaped_json, write_to_console
 
 _PIPE_WIDTH = 200
-_EXCERPT = 110
+_EXCERPT_LENGTH = 110
 
 
 def line(text: str = "") -> None:
-    write_to_console(visible(text) + "\n")
+    write_to_console(escape_controls(text) + "\n")
 
 
 def as_json(result: Any) -> None:
@@ -37,18 +38,17 @@ def _cell(value: Any) -> Text:
         return Text(f"{value:,}")
     if isinstance(value, list):
         value = ", ".join(map(str, value))
-    return Text("-" if value is None else visible(str(value)))
+    return Text("-" if value is None else escape_controls(str(value)))
 
 
 def _table(headers: str, rows: Iterable[Sequence[Any]], title: str = "") -> None:
-    """Print a table. Headers are parted by "|"; one that starts with ">" is aligned right."""
+    """Print a table. Headers are separated by "|", and one that starts with ">" is over numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for header in headers.split("|"):
-        is_number = header.startswith(">")
-        justify: Any = "right" if is_number else "left"
-        table.add_column(
-            Text(header.lstrip(">")), justify=justify, no_wrap=is_number, overflow="fold"
-        )
+        if header.startswith(">"):
+            table.add_column(Text(header[1:]), justify="right", no_wrap=True, overflow="fold")
+        else:
+            table.add_column(Text(header), overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
@@ -60,21 +60,17 @@ def _table(headers: str, rows: Iterable[Sequence[Any]], title: str = "") -> None
     write_to_console("".join(f"{row.rstrip()}\n" for row in captured.get().splitlines()))
 
 
-def training(result: dict[str, Any]) -> None:
-    held = result["held_out"]
-    line(f"Saved a classifier of {len(result['classes']):,} classes to {result['model']}.")
-    if held["rows"]:
-        line(
-            "Held-out accuracy {accuracy:.3f}, macro-F1 {macro_f1:.3f}, on {rows:,} rows.".format(
-                **held
-            )
-        )
+def training(model: TextClassifier, path: str) -> None:
+    line(f"Saved a classifier of {len(model.classes_):,} classes to {path}.")
+    if model.held_out_["rows"]:
+        scores = "Held-out accuracy {accuracy:.3f}, macro-F1 {macro_f1:.3f}, on {rows:,} rows."
+        line(scores.format_map(model.held_out_))
     else:
         line("There were too few different texts to hold any out, so there is no score.")
 
 
 def evaluation(result: Evaluation) -> None:
-    scores = ((label, *vars(score).values()) for label, score in result.classes.items())
+    scores = ((label, *astuple(score)) for label, score in result.classes.items())
     _table("Class|>Precision|>Recall|>F1|>Rows", scores)
     line()
     line(
@@ -86,68 +82,52 @@ def evaluation(result: Evaluation) -> None:
         f"data, and {result.duplicates_within:,} repeat another row here."
     )
     if result.unseen_labels:
-        line(f"Labels that the model never saw, and so misses: {listing(result.unseen_labels)}.")
+        line(f"Labels that the model never saw, and so misses: {join_names(result.unseen_labels)}.")
     if result.confusions:
-        pairs = (vars(pair).values() for pair in result.confusions)
-        _table("Label|Predicted|>Rows|Terms behind it", map(list, pairs), "Most confused:")
-    rules = (list(vars(rule).values()) for rule in result.routing)
+        pairs = map(astuple, result.confusions)
+        _table("Label|Predicted|>Rows|Terms behind it", pairs, "Most confused:")
+    rules = map(astuple, result.routing)
     _table(">Wanted|>Confidence from|>Coverage|>Precision", rules, "Coverage against precision:")
 
 
 def trials(found: Sequence[Trial]) -> None:
-    rows = (
-        (
-            own.scheme,
-            own.learner,
-            own.macro_f1,
-            f"{own.low:.3f} to {own.high:.3f}",
-            own.accuracy,
-            own.seconds,
-        )
-        for own in found
-    )
+    rows = [
+        (scheme, learner, macro_f1, f"{low:.3f} to {high:.3f}", accuracy, seconds)
+        for scheme, learner, macro_f1, low, high, accuracy, seconds in map(astuple, found)
+    ]
     _table("Scheme|Learner|>Macro-F1|>95% interval|>Accuracy|>Seconds", rows)
 
 
-def _places(table: pa.Table, limit: int, *columns: str) -> Iterable[list[Any]]:
-    several_files = len(table["file"].unique()) > 1
+def _audit_rows(table: pa.Table, limit: int, *columns: str) -> Iterator[list[Any]]:
+    """Yield the first rows, each as its place in the files, the named columns and an excerpt."""
+    names_files = len(table["file"].unique()) > 1
     for row in table[:limit].to_pylist():
-        place = f"{row['file']}:{row['row']}" if several_files else str(row["row"])
-        text = " ".join(row["text"][: 4 * _EXCERPT].split())
-        yield [
-            place,
-            *(row[name] for name in columns),
-            text[:_EXCERPT] + "…" * (len(text) > _EXCERPT),
-        ]
+        place = f"{row['file']}:{row['row']}" if names_files else str(row["row"])
+        text = " ".join(row["text"][: 4 * _EXCERPT_LENGTH].split())
+        if len(text) > _EXCERPT_LENGTH:
+            text = text[:_EXCERPT_LENGTH] + "…"
+        yield [place, *(row[name] for name in columns), text]
 
 
 def audit(suspects: pa.Table, conflicts: pa.Table, limit: int) -> None:
-    line(
-        f"{len(suspects):,} rows have a label that the other rows speak against. The likeliest errors:"
-    )
-    _table(
-        "Row|Label|Suggested|>Confidence|Text",
-        _places(suspects, limit, "label", "suggested", "confidence"),
-    )
+    """Print up to `limit` suspects, and as many sets of conflicting rows."""
+    count = len(suspects)
+    line(f"{count:,} rows have a label that the other rows speak against. The likeliest errors:")
+    rows = _audit_rows(suspects, limit, "label", "suggested", "confidence")
+    _table("Row|Label|Suggested|>Confidence|Text", rows)
     if len(conflicts):
         shown = sum(number <= limit for number in conflicts["conflict"].to_pylist()[: 10 * limit])
+        rows = _audit_rows(conflicts, shown, "conflict", "label")
         title = f"{len(conflicts):,} rows share their text with a row that has another label:"
-        _table("Row|>Conflict|Label|Text", _places(conflicts, shown, "conflict", "label"), title)
+        _table("Row|>Conflict|Label|Text", rows, title)
 
 
-def terms(rows: Sequence[TermRow], scheme: str) -> None:
-    cells = (
-        (
-            row.label,
-            row.term,
-            f"{row.frequency:.4%}",
-            f"{row.document_frequency:.2%}",
-            f"{row.mean_tfidf:.3e}",
-            f"{row.mean_weight:.3e}",
-        )
-        for row in rows
-    )
-    _table(f"Class|Term|>Frequency|>Documents|>Mean tf-idf|>Mean {scheme}", cells)
+def terms(found: Sequence[TermRow], scheme: str) -> None:
+    rows = [
+        (label, term, f"{frequency:.4%}", f"{documents:.2%}", f"{tfidf:.3e}", f"{weight:.3e}")
+        for label, term, frequency, documents, tfidf, weight in map(astuple, found)
+    ]
+    _table(f"Class|Term|>Frequency|>Documents|>Mean tf-idf|>Mean {scheme}", rows)
 
 
 def explanation(found: Explanation, limit: int) -> None:

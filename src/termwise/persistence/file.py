@@ -18,7 +18,7 @@ from termwise.errors import InputError
 from termwise.persistence.codec import Decoder, Encoder
 from termwise.persistence.migrations import terms_of_word_rule_1
 from termwise.state import Versioned, require
-from termwise.tables import replacing
+from termwise.tables.writers.atomic import atomic_output
 
 FORMAT_VERSION = 2
 _DOCUMENT = "document"
@@ -65,7 +65,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot save this estimator, as it would not load: {error}") from error
     arrays = {**encoder.arrays, _DOCUMENT: np.frombuffer(body.encode(), np.uint8)}
     header = f"{FORMAT_VERSION} {_checksum(_DOCUMENT, arrays)} {_DOCUMENT}"
-    with replacing(path) as temporary:
+    with atomic_output(path) as temporary:
         # One metadata key, since the order of several is not reproducible.
         temporary.write_bytes(safetensors.numpy.save(arrays, {"termwise": header}))
 

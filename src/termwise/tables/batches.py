@@ -10,25 +10,36 @@ import pyarrow as pa
 from termwise.batching import take_batch
 
 BATCH_SIZE = 8_000_000
-# What a row or a cell weighs besides its text, so that batches of tiny rows are bounded too.
-ROW_SIZE = 64
-CELL_SIZE = 16
+"""About how many characters a batch holds."""
+ROW_SIZE, CELL_SIZE = 64, 16
+"""What a row and a cell count as besides their text, so that batches of tiny rows are bounded too."""
 
 Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Rows of one file. A reader yields at least one batch, so columns are known without rows."""
+class FileBatch:
+    """Rows of one file. A reader yields at least one batch, so columns are known without rows.
+
+    Attributes
+    ----------
+    table : pyarrow.Table
+        Every column, under its name in the file.
+    numbers : sequence of int
+        The line or row at which the user finds each row, counted from 1.
+    files : list of str or None
+        Each row's own file, where the batch comes from a folder.
+    may_grow : bool
+        Whether a later batch of this file can bring a column that this one lacks.
+    has_keyed_rows : bool
+        Whether each row names its own fields, as in JSON Lines, and so may spell them differently.
+    """
 
     table: pa.Table
     numbers: Sequence[int]
-    # Each row's own file, where the batch comes from a folder.
     files: list[str] | None = None
-    # Whether a later batch of this file can bring a column that this one lacks.
     may_grow: bool = False
-    # Whether each row names its own fields, and so may spell them in its own way.
-    sparse: bool = False
+    has_keyed_rows: bool = False
 
 
 def batched(rows: Iterable[tuple[int, Row, int]]) -> Iterator[tuple[list[int], list[Row], bool]]:

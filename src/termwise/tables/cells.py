@@ -17,15 +17,15 @@ import pyarrow as pa
 TEXT = pa.large_string()
 MIXED = pa.json_(TEXT)
 LIST_SEPARATOR = "; "
-# Field metadata for text that came from a format without types, and so may stand for numbers.
 UNTYPED = {b"termwise": b"untyped"}
+"""Field metadata for text that came from a format without types, and so may stand for numbers."""
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 SCALARS = {bool, int, float, dt.date, dt.datetime, dt.time, dt.timedelta}
-_quoted = json.JSONEncoder(ensure_ascii=False).encode
+_json_scalar = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Spelled(float):
+class VerbatimFloat(float):
     """A number whose spelling Python would not give back, such as 1.10 or 1e3."""
 
     spelling: str
@@ -37,8 +37,9 @@ class Spelled(float):
 
 
 def parse_float(spelling: str) -> float:
+    """Read a JSON number so that it is written back as it was spelled."""
     number = float(spelling)
-    return number if repr(number) == spelling else Spelled(spelling)
+    return number if repr(number) == spelling else VerbatimFloat(spelling)
 
 
 _from_json = json.JSONDecoder(parse_float=parse_float).decode
@@ -50,6 +51,7 @@ def valid_unicode(text: str) -> str:
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
+    """Return an Arrow column of text, with U+FFFD for what is not valid Unicode."""
     try:
         return pa.array(values, TEXT)
     except UnicodeError:
@@ -58,7 +60,7 @@ def strings(values: Sequence[str | None]) -> pa.Array:
 
 def column_of(values: Sequence[Any]) -> pa.Array:
     """Store values under the Arrow type that they share, or else as `MIXED`."""
-    kinds = _kinds(values)
+    kinds = _types_of(values)
     if kinds == {str}:
         return strings(values)
     if kinds == {dt.date, dt.datetime}:
@@ -67,7 +69,7 @@ def column_of(values: Sequence[Any]) -> pa.Array:
             [dt.datetime.combine(v, midnight) if type(v) is dt.date else v for v in values]
         )
     if kinds == {list}:
-        kinds = _kinds([item for value in values for item in value or ()])
+        kinds = _types_of([item for value in values for item in value or ()])
     if len(kinds) <= 1 and kinds <= SCALARS | {str}:
         try:
             return pa.array(values)
@@ -76,11 +78,12 @@ def column_of(values: Sequence[Any]) -> pa.Array:
     return mixed(values)
 
 
-def _kinds(values: Sequence[Any]) -> set[type]:
+def _types_of(values: Sequence[Any]) -> set[type]:
     return set(map(type, values)) - {type(None)}
 
 
 def mixed(values: Sequence[Any]) -> pa.Array:
+    """Return a column of the type `MIXED`."""
     storage = strings([None if value is None else to_json(value) for value in values])
     return pa.ExtensionArray.from_storage(MIXED, storage)
 
@@ -120,7 +123,7 @@ def to_text(value: Any) -> str | None:
     match value:
         case str() | None:
             return value
-        case Spelled():
+        case VerbatimFloat():
             return value.spelling
         case float() if math.isnan(value):
             return None
@@ -137,16 +140,16 @@ def to_json(value: Any) -> str:
     """A cell as JSON. Unlike `json.dumps`, this keeps spellings and never writes NaN."""
     match value:
         case str() | bool() | None:
-            return _quoted(value)
-        case Spelled():
+            return _json_scalar(value)
+        case VerbatimFloat():
             return value.spelling
         case float() if not math.isfinite(value):
-            return _quoted(to_text(value))
+            return _json_scalar(to_text(value))
         case int() | float() | Decimal():
             return str(value)
         case list() | tuple():
             return f"[{', '.join(map(to_json, value))}]"
         case dict():
-            pairs = (f"{_quoted(key)}: {to_json(item)}" for key, item in value.items())
+            pairs = (f"{_json_scalar(key)}: {to_json(item)}" for key, item in value.items())
             return f"{{{', '.join(pairs)}}}"
-    return _quoted(to_text(value))
+    return _json_scalar(to_text(value))

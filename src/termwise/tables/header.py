@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from termwise.column_names import normalize_name
-from termwise.errors import InputError, listing
+from termwise.errors import InputError, join_names
 from termwise.tables.source import Source
 
 HEADER_ROWS = 100
@@ -18,14 +18,14 @@ NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?")
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedColumn:
     """A column that the user named, and the option that names it."""
 
     name: str
     option: str
 
     def among(self, names: Sequence[str]) -> list[str]:
-        """The names that match, an exact one first."""
+        """Return the names that match this column's, an exact match first."""
         spellings = [self.name]
         if (self.name, self.option) == ("label", "--label"):
             spellings.append("labels")
@@ -36,6 +36,7 @@ class Wanted:
         return []
 
     def missing(self, file: str, names: Sequence[str]) -> InputError:
+        """Return the error for a file whose columns, `names`, lack this one."""
         start = f'{file} has no column "{self.name}".'
         names = [name.strip() for name in names if name.strip()]
         if any("\0" in name for name in names):
@@ -44,46 +45,51 @@ class Wanted:
             return InputError(f"{start} It is empty: check the path, or export it again.")
         if len(names) == 1:
             return InputError(
-                f"{start} Its only column is {listing(names)}: name one with {self.option}, "
+                f"{start} Its only column is {join_names(names)}: name one with {self.option}, "
                 "or check --delimiter and --format."
             )
-        return InputError(f"{start} Its columns are {listing(names)}: name one with {self.option}.")
+        return InputError(
+            f"{start} Its columns are {join_names(names)}: name one with {self.option}."
+        )
 
 
-def wanted_columns(source: Source, labelled: bool) -> list[Wanted]:
+def wanted_columns(source: Source, labelled: bool) -> list[WantedColumn]:
     """The columns that must exist: the texts, then the label, then the group."""
-    wanted = [Wanted(name, "--text") for name in source.text]
+    wanted = [WantedColumn(name, "--text") for name in source.text]
     if labelled:
-        wanted.append(Wanted(source.label, "--label"))
+        wanted.append(WantedColumn(source.label, "--label"))
         if source.group is not None:
-            wanted.append(Wanted(source.group, "--group"))
+            wanted.append(WantedColumn(source.group, "--group"))
     return wanted
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[Wanted]) -> int | None:
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[WantedColumn]) -> int | None:
     """The index of the first row that has every wanted name and is not plainly data."""
     for index, row in enumerate(rows[:HEADER_ROWS]):
         row = row[: MAX_COLUMNS + 1]
         if not all(column.among(row) for column in wanted):
             continue
         names = {column.among(row)[0] for column in wanted}
-        names.update(Wanted("label", "--label").among(row))
+        names.update(WantedColumn("label", "--label").among(row))
         if len(names) > 1 or _only_titles(rows[:index], row):
             return index
     return None
 
 
 def _only_titles(above: Sequence[Sequence[str]], header: Sequence[str]) -> bool:
-    """One name is weak evidence: a data cell may say "text", and the rows above would be lost."""
-    widths = [_filled(row) for row in above if not _is_comment(row)]
+    """Say whether the rows above a possible header are only titles, comments and blank rows.
+
+    One matching name is weak evidence: a data cell may say "text", and the rows above would be lost.
+    """
+    widths = [_n_filled(row) for row in above if not _is_comment(row)]
     if not any(widths):
         return True
     if any(NUMBER.fullmatch(cell.strip()) for cell in header):
         return False
-    return widths[-1] == 0 or max(widths) == 1 < _filled(header)
+    return widths[-1] == 0 or max(widths) == 1 < _n_filled(header)
 
 
-def _filled(row: Sequence[str]) -> int:
+def _n_filled(row: Sequence[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
@@ -92,16 +98,21 @@ def _is_comment(row: Sequence[str]) -> bool:
 
 
 def no_header(
-    file: str, readings: Sequence[Sequence[Sequence[str]]], wanted: Sequence[Wanted]
+    file: str, readings: Sequence[Sequence[Sequence[str]]], wanted: Sequence[WantedColumn]
 ) -> InputError:
-    """Name the missing column, going by the likeliest header in any reading of the first rows."""
+    """Return the error for a file in which no row has all the wanted names.
+
+    `readings` holds the first rows as each delimiter splits them, or as each sheet has them. The message
+    lists the names in the row that looks most like a header.
+    """
 
     def likeliest(rows: Sequence[Sequence[str]]) -> tuple[tuple[bool, bool, int], Sequence[str]]:
+        """Return a rank, higher for a likelier header, and the best row of one reading."""
         index = find_header(rows, wanted[:1])
         if index is not None:
             return (True, True, len(rows[index])), rows[index]
-        filled = [row for row in rows if _filled(row) and not _is_comment(row)] or [[]]
-        if len(filled) > 1 and _filled(filled[0]) == 1 < _filled(filled[1]) and filled[0][0]:
+        filled = [row for row in rows if _n_filled(row) and not _is_comment(row)] or [[]]
+        if len(filled) > 1 and _n_filled(filled[0]) == 1 < _n_filled(filled[1]) and filled[0][0]:
             # A title, padded to the table's width.
             filled = filled[1:]
         usual = Counter(map(len, filled)).most_common(1)[0][0]
@@ -122,10 +133,11 @@ def check_width(place: str, count: int) -> None:
 
 
 def check_names(place: str, names: Sequence[str]) -> None:
+    """Refuse too many columns, or two of one name."""
     check_width(place, len(names))
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(
-                f'{place}: the column name "{listing([name])}" is a duplicate. '
+                f'{place}: the column name "{join_names([name])}" is a duplicate. '
                 "Give each column its own name."
             )

@@ -7,22 +7,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from termwise.column_names import LONGEST_NAME
-from termwise.errors import InputError, listing
-from termwise.tables.batches import Batch
+from termwise.errors import InputError, join_names
+from termwise.tables.batches import FileBatch
 from termwise.tables.cells import TEXT, text_column, to_text, values_of
-from termwise.tables.header import Wanted
-from termwise.tables.writers.text import defused
+from termwise.tables.header import WantedColumn
+from termwise.tables.writers.text import escape_formula
 
-Labels = list[str] | list[list[str]]
+LabelCells = list[str] | list[list[str]]
 
 
-def pick(name: str, batch: Batch, wanted: Wanted) -> list[pa.ChunkedArray]:
-    """The wanted column. Rows that name their own fields may spread it over several, or none."""
+def matching_columns(name: str, batch: FileBatch, wanted: WantedColumn) -> list[pa.ChunkedArray]:
+    """Return the wanted column in a list, as a column of nulls if the batch lacks it.
+
+    Where each row names its own fields, the list has a column for each spelling of the name.
+    """
     found = wanted.among(batch.table.column_names)
-    if len(found) > 1 and not batch.sparse:
+    if len(found) > 1 and not batch.has_keyed_rows:
         if found[0] != wanted.name:
             raise InputError(
-                f'{name} has several columns like "{wanted.name}", {listing(found)}: '
+                f'{name} has several columns like "{wanted.name}", {join_names(found)}: '
                 f"name one exactly with {wanted.option}."
             )
         found = found[:1]
@@ -30,6 +33,7 @@ def pick(name: str, batch: Batch, wanted: Wanted) -> list[pa.ChunkedArray]:
 
 
 def texts_of(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Return each row's first value that is not null, as text, or else an empty text."""
     texts = [text_column(column) for column in columns]
     if len(texts) == 1 and not texts[0].null_count:
         return texts[0]
@@ -44,42 +48,44 @@ def has_text(texts: pa.Table) -> list[bool]:
     return pc.invert(blank).to_pylist()
 
 
-def labels_of(columns: list[pa.ChunkedArray], separator: str | None) -> Labels:
+def labels_of(columns: list[pa.ChunkedArray], separator: str | None) -> LabelCells:
     """Each row's label, or list of labels. It is empty where the row has none."""
     cells = _cells(columns)
     if separator is None and not any(isinstance(cell, list) for cell in cells):
-        return _names(cells)
+        return _as_labels(cells)
     return [_split(cell, separator) for cell in cells]
 
 
 def groups_of(columns: list[pa.ChunkedArray]) -> list[str]:
-    return _names(_cells(columns))
+    return _as_labels(_cells(columns))
 
 
 def _cells(columns: list[pa.ChunkedArray]) -> list[Any]:
+    """Return each row's first value that is not null."""
     if len(columns) > 1:
         rows = zip(*map(values_of, columns), strict=True)
         return [next((cell for cell in row if cell is not None), None) for row in rows]
     return values_of(columns[0])
 
 
-def _names(cells: list[Any]) -> list[str]:
+def _as_labels(cells: list[Any]) -> list[str]:
     """Cells as labels. Equal ones share a string, which keeps a million rows cheap."""
     texts = [cell if type(cell) is str else to_text(cell) for cell in cells]
-    tidy = {text: _tidy(text or "") for text in set(texts)}
-    return [tidy[text] for text in texts]
+    normalized = {text: _normalize_label(text or "") for text in set(texts)}
+    return [normalized[text] for text in texts]
 
 
 def _split(cell: Any, separator: str | None) -> list[str]:
+    """Return a cell's distinct labels, in order."""
     texts = [to_text(item) or "" for item in (cell if isinstance(cell, list) else [cell])]
     if separator is not None:
         texts = [piece for text in texts for piece in text.split(separator)]
-    return list(dict.fromkeys(filter(None, map(_tidy, texts))))
+    return list(dict.fromkeys(filter(None, map(_normalize_label, texts))))
 
 
-def _tidy(label: str) -> str:
-    """Labels that look the same on screen are one class, and so is one that our CSV has defused."""
+def _normalize_label(label: str) -> str:
+    """Give one form to labels that look alike on screen, and undo `escape_formula`."""
     label = label.strip()
-    if label.startswith("'") and defused(label[1:]) == label:
+    if label.startswith("'") and escape_formula(label[1:]) == label:
         label = label[1:]
     return unicodedata.normalize("NFC", label) if len(label) <= LONGEST_NAME else label

@@ -12,34 +12,65 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from termwise.column_names import normalize_name
-from termwise.errors import InputError, listing
-from termwise.tables.batches import Batch
+from termwise.docstrings import borrows_from
+from termwise.errors import InputError, join_names
+from termwise.tables.batches import FileBatch
 from termwise.tables.cells import MIXED
-from termwise.tables.header import Wanted, wanted_columns
+from termwise.tables.header import WantedColumn, wanted_columns
 from termwise.tables.readers.formats import read_batches
 from termwise.tables.readers.streams import unreadable
-from termwise.tables.roles import Labels, groups_of, has_text, labels_of, pick, texts_of
+from termwise.tables.roles import (
+    LabelCells,
+    groups_of,
+    has_text,
+    labels_of,
+    matching_columns,
+    texts_of,
+)
 from termwise.tables.schemas import common_schema, conform, with_columns
 from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name
 
 
 @dataclass(frozen=True)
 class Rows:
-    """One batch of rows, or all of them."""
+    """One batch of rows, or all of them. `len` counts them.
 
-    #: Every column of the input.
+    Attributes
+    ----------
+    table : pyarrow.Table
+        Every column of the input.
+    texts : pyarrow.Table
+        The text columns, named as in `Source.text`: large strings without nulls.
+    labels : list of str, list of list of str, or None
+        Each row's label or labels, if they were read.
+    groups : list of str or None
+        Each row's value in the column `Source.group`, if it was read.
+    files : list of str
+        The file that each row came from.
+    numbers : ndarray of int
+        The line or row at which the user finds each row in its file, counted from 1.
+    without_label : int, default=0
+        How many rows were left out for lack of a label.
+    without_text : int, default=0
+        How many rows had a label, but were left out for lack of text.
+    origins : tuple of str, default=()
+        The inputs that these rows, and those left out, came from.
+
+    Examples
+    --------
+    >>> rows = next(read_rows(Source("sample/test.csv")))
+    >>> len(rows), rows.files[0], int(rows.numbers[0])
+    (80, 'sample/test.csv', 2)
+    """
+
     table: pa.Table
-    #: The text columns, named as in `Source.text`: large strings without nulls.
     texts: pa.Table
-    labels: Labels | None
+    labels: LabelCells | None
     groups: list[str] | None
-    #: Each row's file, and the line or row number at which the user finds it there.
     files: list[str]
     numbers: NDArray[np.int64]
-    #: Rows left out of labelled reading. One that lacks both counts as without a label.
     without_label: int = 0
     without_text: int = 0
-    #: The inputs that these rows, and those left out, came from.
     origins: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -47,25 +78,41 @@ class Rows:
 
 
 def read_rows(source: Source, with_labels: bool = False) -> Iterator[Rows]:
-    """Yield every data row, in order, under the columns of all the files.
+    """Yield every data row, in order, in batches that have the columns of all the files.
 
-    Input that has a header and no rows gives one empty batch. `with_labels` adds labels, which are
-    empty where a row has none or its file lacks the usual column.
+    Parameters
+    ----------
+    source : Source
+        The files, and the columns to take from them.
+    with_labels : bool, default=False
+        Also read labels. They are empty where a row has none, or its file lacks the default column.
+
+    Yields
+    ------
+    rows : Rows
+        A batch of bounded size. Input that has a header and no rows gives one empty batch.
+
+    Examples
+    --------
+    >>> sum(len(rows) for rows in read_rows(Source("sample/train.csv")))
+    320
     """
     wanted = wanted_columns(source, labelled=False)
     columns = _Columns()
     empty, any_rows = None, False
     for index, (name, batch) in enumerate(_batches(source, wanted)):
         rows = _rows(name, batch, wanted)
-        columns.align(batch.table)
         if index == 0 and (batch.may_grow or len(as_paths(source.paths)) > 1):
+            columns.align(batch.table)  # These come first.
             columns.look_ahead(source, wanted)
         rows = replace(rows, table=columns.align(batch.table))
         if with_labels:
-            label = Wanted(source.label, "--label")
+            label = WantedColumn(source.label, "--label")
             if source.label != Source.label and not label.among(batch.table.column_names):
                 raise label.missing(name, batch.table.column_names)
-            rows = replace(rows, labels=labels_of(pick(name, batch, label), source.label_sep))
+            rows = replace(
+                rows, labels=labels_of(matching_columns(name, batch, label), source.label_sep)
+            )
         if len(rows):
             any_rows = True
             yield rows
@@ -75,34 +122,78 @@ def read_rows(source: Source, with_labels: bool = False) -> Iterator[Rows]:
         yield empty
 
 
+@borrows_from(read_rows)
 def read_labelled(source: Source) -> Iterator[Rows]:
-    """Yield the rows that have a label and some text, and count the rest. A batch may be empty."""
+    """Yield the rows that have a label and some text, and count the rest.
+
+    Parameters
+    ----------
+    {source}
+
+    Yields
+    ------
+    rows : Rows
+        A batch of bounded size, which may be empty.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("reviews.csv").write_text("text,label\\nGreat film,good\\nNot seen yet,\\n")
+    >>> [(rows.labels, rows.without_label) for rows in read_labelled(Source("reviews.csv"))]
+    [(['good'], 1)]
+    """
     wanted = wanted_columns(source, labelled=True)
     text, (label, *group) = wanted[: len(source.text)], wanted[len(source.text) :]
     columns = _Columns()
     for name, batch in _batches(source, wanted):
         rows = _rows(name, batch, text)
-        labels = labels_of(pick(name, batch, label), source.label_sep)
+        labels = labels_of(matching_columns(name, batch, label), source.label_sep)
         _forget_repeated_headers(labels, rows.texts, label)
         groups = None
         if group:
             # Rows that name no group have nothing in common, so each is its own.
-            named = zip(groups_of(pick(name, batch, *group)), rows.files, rows.numbers, strict=True)
+            named = zip(
+                groups_of(matching_columns(name, batch, *group)),
+                rows.files,
+                rows.numbers,
+                strict=True,
+            )
             groups = [value or f"{file}:{number}" for value, file, number in named]
         yield _usable(replace(rows, table=columns.align(batch.table), groups=groups), labels)
 
 
 def read_all(batches: Iterable[Rows]) -> Rows:
-    """Join batches. If any has lists of labels, single labels become lists of one."""
+    """Join batches into one, in memory.
+
+    Parameters
+    ----------
+    batches : iterable of Rows
+        From `read_rows` or `read_labelled`.
+
+    Returns
+    -------
+    rows : Rows
+        All of them. If any batch has lists of labels, single labels become lists of one.
+
+    Raises
+    ------
+    InputError
+        If there is no row.
+
+    Examples
+    --------
+    >>> rows = read_all(read_labelled(Source(["sample/train.csv", "sample/test.csv"])))
+    >>> len(rows), rows.texts.column_names
+    (400, ['text'])
+    """
     parts = list(batches)
     without_label = sum(part.without_label for part in parts)
     without_text = sum(part.without_text for part in parts)
     origins = tuple(dict.fromkeys(chain.from_iterable(part.origins for part in parts)))
     parts = [part for part in parts if len(part)]
     if not parts:
-        raise no_rows(
-            listing(origins) if len(origins) != 1 else origins[0], without_label, without_text
-        )
+        names = origins[0] if len(origins) == 1 else join_names(origins)
+        raise no_rows(names, without_label, without_text)
     labels: list[Any] = [label for part in parts for label in part.labels or ()]
     if any(part.labels and isinstance(part.labels[0], list) for part in parts):
         labels = [label if isinstance(label, list) else [label] for label in labels]
@@ -121,6 +212,7 @@ def read_all(batches: Iterable[Rows]) -> Rows:
 
 
 def no_rows(names: str, without_label: int, without_text: int) -> InputError:
+    """Return the error for input that has no usable row."""
     if without_label or without_text:
         return InputError(
             f"No row of {names} can be used: {without_label:,} without a label, "
@@ -129,7 +221,7 @@ def no_rows(names: str, without_label: int, without_text: int) -> InputError:
     return InputError(f"There are no rows in {names or 'the input'}: add some below the header.")
 
 
-def _batches(source: Source, wanted: Sequence[Wanted]) -> Iterator[tuple[str, Batch]]:
+def _batches(source: Source, wanted: Sequence[WantedColumn]) -> Iterator[tuple[str, FileBatch]]:
     """Each file's batches, once the file is known to have the wanted columns."""
     paths = as_paths(source.paths)
     for path in paths:
@@ -149,24 +241,28 @@ def _batches(source: Source, wanted: Sequence[Wanted]) -> Iterator[tuple[str, Ba
             yield name, batch
 
 
-def _rows(name: str, batch: Batch, text: Sequence[Wanted]) -> Rows:
-    texts = pa.table({column.name: texts_of(pick(name, batch, column)) for column in text})
+def _rows(name: str, batch: FileBatch, text: Sequence[WantedColumn]) -> Rows:
+    texts = pa.table(
+        {column.name: texts_of(matching_columns(name, batch, column)) for column in text}
+    )
     numbers = np.asarray(batch.numbers, dtype=np.int64)
     files = batch.files or [name] * len(numbers)
-    return Rows(batch.table, texts, None, None, files, numbers, origins=(name,))
+    return Rows(
+        batch.table, texts, labels=None, groups=None, files=files, numbers=numbers, origins=(name,)
+    )
 
 
-def _forget_repeated_headers(labels: list[Any], texts: pa.Table, column: Wanted) -> None:
-    """Files that were joined end to end hold their header again, which is no example."""
+def _forget_repeated_headers(labels: list[Any], texts: pa.Table, column: WantedColumn) -> None:
+    """Empty the label of each row that repeats the header, as files joined end to end have."""
     spellings = column.name, column.name.title(), column.name.upper(), [column.name]
+    text_name = normalize_name(texts.column_names[0])
     for row, label in enumerate(labels):
-        if label in spellings and normalize_name(texts[0][row].as_py()) == normalize_name(
-            texts.column_names[0]
-        ):
-            labels[row] = label[:0]
+        if label in spellings and normalize_name(texts[0][row].as_py()) == text_name:
+            labels[row] = "" if isinstance(label, str) else []
 
 
 def _usable(rows: Rows, labels: list[Any]) -> Rows:
+    """Give the rows their labels, and drop and count those without a label or without text."""
     labelled = np.fromiter(map(bool, labels), bool, len(labels))
     keep = labelled & np.array(has_text(rows.texts), bool)
     if keep.all():
@@ -191,6 +287,7 @@ class _Columns:
         self.names: dict[str, None] = {}
 
     def align(self, table: pa.Table) -> pa.Table:
+        """Note a table's new columns. Return it with all known columns, under their first spellings."""
         own = set(table.column_names)
         free = {normalize_name(name): name for name in self.names if name not in own}
         names = [
@@ -199,8 +296,8 @@ class _Columns:
         self.names.update(dict.fromkeys(names))
         return with_columns(table.rename_columns(names), list(self.names))
 
-    def look_ahead(self, source: Source, wanted: Sequence[Wanted]) -> None:
-        """Meet later columns now, as a CSV header cannot grow. A pipe cannot be read twice."""
+    def look_ahead(self, source: Source, wanted: Sequence[WantedColumn]) -> None:
+        """Note later batches' columns now, since a CSV header cannot grow. Pipes cannot be read twice."""
         for path in as_paths(source.paths):
             if path != STANDARD_STREAM and (os.path.isfile(path) or os.path.isdir(path)):
                 with closing(read_batches(path, source, wanted)) as batches:

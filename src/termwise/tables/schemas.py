@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from termwise.errors import InputError, listing
+from termwise.errors import InputError, join_names
 from termwise.tables.cells import MIXED, TEXT, mixed, text_column, values_of
 from termwise.tables.header import check_names
 
@@ -71,7 +71,7 @@ def under_header(name: str, table: pa.Table, header: Sequence[str]) -> pa.Table:
     known = set(header)
     if late := [column for column in table.column_names if column not in known]:
         raise InputError(
-            f'{name}: the column "{listing(late[:1])}" first appears after the header was written. '
+            f'{name}: the column "{join_names(late[:1])}" first appears after the header was written. '
             "Read from a file instead of a pipe, or write .jsonl or .parquet with -o."
         )
     return with_columns(table, header)

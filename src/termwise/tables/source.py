@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from termwise.errors import InputError, listing
+from termwise.errors import InputError, join_names
 
 Location = str | os.PathLike[str]
 
@@ -31,8 +31,37 @@ EXTENSIONS = {
 
 @dataclass(frozen=True)
 class Source:
-    """Files, folders or "-" for standard input, with the columns to take from them.
+    """What to read: the files, the columns to take from them, and how they are written.
 
+    Column names match in any case, and with spaces or underscores. The fields are the command line's
+    options for reading, and error messages name them as such.
+
+    Parameters
+    ----------
+    paths : str, path or sequence of them
+        Files, folders that hold a folder of texts for each class, or "-" for standard input.
+    text : str or sequence of str, default=("text",)
+        The columns that hold text.
+    label : str, default="label"
+        The column that holds labels. The default also finds a column named "labels".
+    group : str or None, default=None
+        A column whose equal values keep rows in one fold.
+    label_sep : str or None, default=None
+        What separates several labels in one cell. With None, a cell of text is one label.
+    encoding : str, default="utf-8"
+        The encoding of text files.
+    decode_error : {"strict", "replace", "ignore"}, default="strict"
+        Whether bytes that are not valid in that encoding raise, become U+FFFD, or are dropped.
+    format : {"csv", "tsv", "jsonl", "parquet", "xlsx", "lines", "fasttext"} or None, default=None
+        None tells each file's format by its extension and its first bytes.
+    sheet : str or None, default=None
+        The sheet of a workbook. None takes the one visible sheet that has the columns.
+    delimiter : str or None, default=None
+        The character that separates fields, or "tab". None takes the one under which the header has
+        the wanted columns.
+
+    Examples
+    --------
     >>> Source("reviews.csv", text="review").text
     ('review',)
     """
@@ -63,7 +92,9 @@ class Source:
         if not self.text:
             raise InputError("There is no text column: name one with --text.")
         if self.format is not None and self.format not in FORMATS:
-            raise InputError(f'--format "{self.format}" is unknown: use {listing(FORMATS, "or")}.')
+            raise InputError(
+                f'--format "{self.format}" is unknown: use {join_names(FORMATS, "or")}.'
+            )
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(
                 f'--delimiter "{self.delimiter}" cannot separate fields: '
@@ -92,8 +123,8 @@ class Source:
 
 def as_paths(paths: Sequence[Location] | Location) -> tuple[str, ...]:
     """One path or several, as strings."""
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return tuple(os.fspath(path) for path in several)
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(path) for path in listed)
 
 
 def extension(path: Location) -> str:

@@ -81,7 +81,7 @@ def audit(source: Source, **options: Any) -> tuple[pa.Table, pa.Table]:
     return suspects, conflicts
 
 
-def for_review(suspects: pa.Table, conflicts: pa.Table) -> pa.Table:
+def review_table(suspects: pa.Table, conflicts: pa.Table) -> pa.Table:
     """Join `audit`'s tables: the suspects, then the other rows in conflict."""
     rows = {(row["file"], row["row"], row["text"]): row for row in suspects.to_pylist()}
     for row in conflicts.to_pylist():

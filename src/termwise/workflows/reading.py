@@ -9,7 +9,7 @@ from dataclasses import replace
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
 from termwise.column_names import normalize_name
-from termwise.errors import listing
+from termwise.errors import join_names
 from termwise.persistence.file import load
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, read_all, read_labelled, read_rows
@@ -42,7 +42,7 @@ def all_labelled(source: Source) -> Rows:
 
 
 def name_of(source: Source) -> str:
-    return listing([display_name(path) for path in as_paths(source.paths)])
+    return join_names([display_name(path) for path in as_paths(source.paths)])
 
 
 @contextmanager

@@ -11,8 +11,9 @@ from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
 from termwise.classify.training.folds import seed_from
 from termwise.persistence.file import save
-from termwise.tables import InputError, Rows, Source, check_output
+from termwise.tables import InputError, Rows, Source
 from termwise.tables.source import Location
+from termwise.tables.writers.atomic import check_output
 from termwise.weighting.labels import check_classes, class_array
 from termwise.workflows.cluster import fit_on_cluster
 from termwise.workflows.reading import all_labelled, labelled_batches, naming

@@ -12,8 +12,9 @@ from sklearn.pipeline import Pipeline
 from termwise.engine.csr.matrix import Matrix
 from termwise.persistence.file import load
 from termwise.progress import tracked
-from termwise.tables import InputError, Source, check_output, read_all, read_rows, replacing
+from termwise.tables import InputError, Source, read_all, read_rows
 from termwise.tables.source import Location
+from termwise.tables.writers.atomic import atomic_output, check_output
 from termwise.vectorizers.count import CountVectorizer
 from termwise.weighting.labels import Labels
 from termwise.weighting.weighter import TermWeighter
@@ -83,7 +84,7 @@ def vectorize(estimator: Any, source: Source, output: Location, fit: bool = True
         "classes": labels.classes.tolist(),
         "labels": given,
     }
-    with replacing(output) as temporary, replacing(names_path(output)) as beside:
+    with atomic_output(output) as temporary, atomic_output(names_path(output)) as beside:
         if suffix == ".npz":
             with temporary.open("wb") as file:
                 sparse.save_npz(file, matrix, compressed=False)

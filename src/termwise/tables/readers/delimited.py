@@ -8,23 +8,23 @@ from itertools import chain
 import pyarrow as pa
 
 from termwise.errors import InputError
-from termwise.tables.batches import CELL_SIZE, Batch
+from termwise.tables.batches import CELL_SIZE, FileBatch
 from termwise.tables.cells import UNTYPED, strings
-from termwise.tables.header import Wanted, wanted_columns
+from termwise.tables.header import WantedColumn, wanted_columns
 from termwise.tables.readers.dialect import (
     NO_DELIMITER,
     Dialect,
     quotes_are_literal,
     require_dialect,
 )
-from termwise.tables.readers.grid import Record, grid_batches
+from termwise.tables.readers.grid import NumberedRow, grid_batches
 from termwise.tables.readers.streams import MAX_CHARACTERS, take_lines
 from termwise.tables.source import Source
 
 
 def read_delimited(
-    name: str, lines: Iterator[str], source: Source, wanted: Sequence[Wanted], tsv: bool
-) -> Iterator[Batch]:
+    name: str, lines: Iterator[str], source: Source, wanted: Sequence[WantedColumn], tsv: bool
+) -> Iterator[FileBatch]:
     head = take_lines(lines)
     dialect = require_dialect(name, head, wanted, source.delimiter)
     if len(dialect.header) == 1 and source.delimiter is None:
@@ -60,8 +60,8 @@ class _Parser:
         self.named_width = dialect.named_width
         self.first_width = 0
 
-    def guessing_quotes(self, lines: Iterator[str]) -> Iterator[Record]:
-        """Read block by block, until one proves whether quotes are text."""
+    def guessing_quotes(self, lines: Iterator[str]) -> Iterator[NumberedRow]:
+        """Read tab-separated lines a block at a time, until one shows whether quotes are plain text."""
         block = take_lines(lines)
         while block:
             following = take_lines(lines)
@@ -72,7 +72,8 @@ class _Parser:
             yield from self.records(block, literal=False)
             block = following
 
-    def records(self, lines: Iterable[str], literal: bool) -> Iterator[Record]:
+    def records(self, lines: Iterable[str], literal: bool) -> Iterator[NumberedRow]:
+        """Yield the rows. If `literal`, a quote is a character like any other."""
         reader = csv.reader(
             lines,
             delimiter=self.dialect.delimiter,
@@ -100,7 +101,7 @@ class _Parser:
         self.next_line = number
 
     def _fitted(self, row: list[str], number: int) -> list[str]:
-        """Allow for separators that end the header alone, or every row alone."""
+        """Pad or cut a row if only trailing separators make its width differ, and otherwise refuse it."""
         width = len(self.dialect.header)
         if self.named_width <= len(row) < width:
             return row + [""] * (width - len(row))

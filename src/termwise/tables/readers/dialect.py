@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from termwise.tables.header import HEADER_ROWS, Wanted, find_header, no_header
+from termwise.tables.header import HEADER_ROWS, WantedColumn, find_header, no_header
 from termwise.tables.readers.streams import MAX_CHARACTERS
 
 DELIMITERS = ",\t;|"
@@ -20,13 +20,14 @@ NAME = re.compile(r"(?:[^\W\d][\w.-]{0,30}(?: [\w.-]{1,30})?)?")
 
 @dataclass(frozen=True)
 class Dialect:
+    """A file's separator, and its header with the lines that it spans, counted from 1."""
+
     delimiter: str
     header: list[str]
-    # The header's first and last lines, counted from 1.
     first_line: int
     last_line: int
-    # Whether a space follows each separator.
     padded: bool
+    """Whether a space follows each separator."""
 
     @property
     def named_width(self) -> int:
@@ -40,7 +41,7 @@ def allow_long_fields() -> None:
 
 
 def find_dialect(
-    head: Sequence[str], wanted: Sequence[Wanted], delimiter: str | None
+    head: Sequence[str], wanted: Sequence[WantedColumn], delimiter: str | None
 ) -> Dialect | None:
     """Choose the separator under which the wanted names come first."""
     found = []
@@ -55,8 +56,9 @@ def find_dialect(
 
 
 def require_dialect(
-    name: str, head: Sequence[str], wanted: Sequence[Wanted], delimiter: str | None
+    name: str, head: Sequence[str], wanted: Sequence[WantedColumn], delimiter: str | None
 ) -> Dialect:
+    """Return what `find_dialect` finds, or raise an error that lists the file's columns."""
     dialect = find_dialect(head, wanted, delimiter)
     if dialect is None:
         readings = [_first_rows(head, each)[0] for each in _candidates(head, delimiter)]
@@ -76,6 +78,7 @@ def looks_like_table(head: Sequence[str]) -> bool:
 
 
 def _candidates(head: Sequence[str], delimiter: str | None) -> str:
+    """Return the separators to try: the user's, the one on Excel's `sep=` line, or the usual ones."""
     hint = SEPARATOR_HINT.fullmatch(head[0][:20]) if head else None
     return delimiter or (hint[1] if hint and hint[1] not in '"\r' else DELIMITERS)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from termwise.errors import InputError
-from termwise.tables.batches import Batch, batched
+from termwise.tables.batches import FileBatch, batched
 from termwise.tables.cells import strings
 from termwise.tables.readers.streams import open_bytes, read_lines, unreadable
 from termwise.tables.source import EXTENSIONS, Source, extension
@@ -16,12 +16,12 @@ RESULTS = (".termwise", ".html", ".npz", ".svm")
 SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
-def read_folder(folder: str, source: Source) -> Iterator[Batch]:
+def read_folder(folder: str, source: Source) -> Iterator[FileBatch]:
     for numbers, rows, _ in batched(_texts(Path(folder), source)):
         files, labels, texts = map(list, zip(*rows, strict=True))
         columns = {"file": files, source.label: labels, source.text[0]: texts}
         table = pa.table({name: strings(values) for name, values in columns.items()})
-        yield Batch(table, numbers, files=files)
+        yield FileBatch(table, numbers, files=files)
 
 
 def _texts(folder: Path, source: Source) -> Iterator[tuple[int, tuple[str, str | None, str], int]]:

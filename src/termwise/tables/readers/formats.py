@@ -11,8 +11,8 @@ from itertools import chain
 from typing import IO
 
 from termwise.errors import InputError
-from termwise.tables.batches import Batch
-from termwise.tables.header import HEADER_ROWS, Wanted
+from termwise.tables.batches import FileBatch
+from termwise.tables.header import HEADER_ROWS, WantedColumn
 from termwise.tables.readers.delimited import read_delimited
 from termwise.tables.readers.dialect import find_dialect, looks_like_table
 from termwise.tables.readers.folders import read_folder
@@ -27,8 +27,8 @@ FASTTEXT_START = re.compile(rf"\s*{LABEL_PREFIX}[^\s,;]")
 
 
 def read_batches(
-    path: str, source: Source, wanted: Sequence[Wanted]
-) -> Generator[Batch, None, None]:
+    path: str, source: Source, wanted: Sequence[WantedColumn]
+) -> Generator[FileBatch, None, None]:
     """Read one file, one folder or standard input."""
     if path != STANDARD_STREAM and os.path.isdir(path):
         yield from read_folder(path, source)
@@ -54,8 +54,12 @@ def read_batches(
 
 
 def _read_text(
-    path: str, lines: Iterator[str], kind: str | None, source: Source, wanted: Sequence[Wanted]
-) -> Iterator[Batch]:
+    path: str,
+    lines: Iterator[str],
+    kind: str | None,
+    source: Source,
+    wanted: Sequence[WantedColumn],
+) -> Iterator[FileBatch]:
     name = display_name(path)
     head = take_lines(lines)
     if not head:
@@ -77,8 +81,13 @@ def _read_text(
 
 
 def _recognise(
-    path: str, head: list[str], by_extension: str | None, source: Source, wanted: Sequence[Wanted]
+    path: str,
+    head: list[str],
+    by_extension: str | None,
+    source: Source,
+    wanted: Sequence[WantedColumn],
 ) -> str:
+    """Tell a text file's format from its first lines and its extension."""
     filled = [line for line in head[:HEADER_ROWS] if not line.isspace()] or [""]
     if FASTTEXT_START.match(filled[0]):
         return "fasttext"

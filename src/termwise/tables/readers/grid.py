@@ -6,20 +6,20 @@ from typing import Any
 
 import pyarrow as pa
 
-from termwise.tables.batches import Batch, batched
+from termwise.tables.batches import FileBatch, batched
 from termwise.tables.cells import valid_unicode
 from termwise.tables.header import check_names, check_width
 
-# A row's number, its cells and its size. A blank row has no cells.
-Record = tuple[int, Sequence[Any], int]
+NumberedRow = tuple[int, Sequence[Any], int]
+"""A row's number in its file, its cells and its size. A blank row has no cells."""
 
 
 def grid_batches(
     place: str,
     header: Sequence[str],
-    records: Iterable[Record],
+    records: Iterable[NumberedRow],
     to_column: Callable[[Sequence[Any]], pa.Array],
-) -> Iterator[Batch]:
+) -> Iterator[FileBatch]:
     """Batch rows that are as wide as the header. A column with no name and no value is dropped."""
     check_width(place, len(header))
     names = [valid_unicode(name.strip()) for name in header]
@@ -37,10 +37,12 @@ def grid_batches(
             values = cells[index :: len(names)]
             if name or any(value is not None and str(value).strip() for value in values):
                 columns[keys[index]] = to_column(values)
-        yield Batch(pa.table(columns), numbers, may_grow=more and len(columns) < len(names))
+        yield FileBatch(pa.table(columns), numbers, may_grow=more and len(columns) < len(names))
 
 
-def keep_inner_blanks(records: Iterable[Record], blank: Sequence[Any]) -> Iterator[Record]:
+def keep_inner_blanks(
+    records: Iterable[NumberedRow], blank: Sequence[Any]
+) -> Iterator[NumberedRow]:
     """With one column, a blank row is an empty text, unless only blank rows follow it."""
     first_blank = None
     for record in records:
@@ -54,7 +56,10 @@ def keep_inner_blanks(records: Iterable[Record], blank: Sequence[Any]) -> Iterat
 
 
 def _with_unnamed(names: Sequence[str]) -> list[str]:
-    """Name the nameless by position. The first column may stay so, as pandas writes its index."""
+    """Name each column that has no name by its position.
+
+    The first may keep its empty name, which is how pandas writes an index.
+    """
     taken = set(names)
     keys = list(names)
     for index, name in enumerate(names):

@@ -1,14 +1,15 @@
 """JSON Lines, through Python's parser: Arrow's refuses mixed types and late fields."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
-from termwise.errors import InputError, listing
-from termwise.tables.batches import CELL_SIZE, Batch, batched
+from termwise.errors import InputError, join_names
+from termwise.tables.batches import CELL_SIZE, FileBatch, batched
 from termwise.tables.cells import column_of, parse_float, valid_unicode
 from termwise.tables.header import check_width
 
@@ -16,7 +17,7 @@ Fields = dict[str, Any]
 ONE_A_LINE = 'Write one object a line, such as {"text": "..."}, or name another --format.'
 
 
-def read_jsonl(name: str, lines: Iterable[str]) -> Iterator[Batch]:
+def read_jsonl(name: str, lines: Iterable[str]) -> Iterator[FileBatch]:
     for numbers, rows, more in batched(_objects(name, lines)):
         keys = dict.fromkeys(chain.from_iterable(rows))
         try:
@@ -25,8 +26,9 @@ def read_jsonl(name: str, lines: Iterable[str]) -> Iterator[Batch]:
             }
         except RecursionError:
             raise _too_deep(f"{name}, lines {numbers[0]} to {numbers[-1]}") from None
+        # A table without columns has no length, unless they were dropped from one that had some.
         table = pa.table(columns or {"": pa.nulls(len(rows))})
-        yield Batch(table.select(list(columns)), numbers, may_grow=more, sparse=True)
+        yield FileBatch(table.select(list(columns)), numbers, may_grow=more, has_keyed_rows=True)
 
 
 def _objects(name: str, lines: Iterable[str]) -> Iterator[tuple[int, Fields, int]]:
@@ -64,11 +66,8 @@ def _objects(name: str, lines: Iterable[str]) -> Iterator[tuple[int, Fields, int
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> Fields:
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        seen = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f'the key "{listing([key])}" is a duplicate. Keep one of them')
-            seen.add(key)
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f'the key "{join_names([key])}" is a duplicate. Keep one of them')
     return fields
 
 

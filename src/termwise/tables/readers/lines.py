@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from termwise.tables.batches import Batch, batched
+from termwise.tables.batches import FileBatch, batched
 from termwise.tables.cells import column_of, strings, valid_unicode
 from termwise.tables.readers.grid import keep_inner_blanks
 from termwise.tables.source import Source
@@ -15,16 +15,16 @@ LABEL_PREFIX = "__label__"
 LABEL = re.compile(rf"{LABEL_PREFIX}(?<!\S{LABEL_PREFIX})(\S*)(?: ,(?= ))?\s*")
 
 
-def read_plain(lines: Iterable[str], source: Source) -> Iterator[Batch]:
+def read_plain(lines: Iterable[str], source: Source) -> Iterator[FileBatch]:
     records = (
         (number, () if line.isspace() else (line.rstrip("\r\n"),), len(line))
         for number, line in enumerate(lines, 1)
     )
     for numbers, rows, _ in batched(keep_inner_blanks(records, ("",))):
-        yield Batch(pa.table({source.text[0]: strings([row[0] for row in rows])}), numbers)
+        yield FileBatch(pa.table({source.text[0]: strings([row[0] for row in rows])}), numbers)
 
 
-def read_fasttext(lines: Iterable[str], source: Source) -> Iterator[Batch]:
+def read_fasttext(lines: Iterable[str], source: Source) -> Iterator[FileBatch]:
     records = (
         (number, LABEL.split(line), len(line))
         for number, line in enumerate(lines, 1)
@@ -36,4 +36,4 @@ def read_fasttext(lines: Iterable[str], source: Source) -> Iterator[Batch]:
             labels = column_of([list(map(valid_unicode, pieces[1::2])) for pieces in rows])
         else:
             labels = strings([pieces[1] if len(pieces) > 1 else None for pieces in rows])
-        yield Batch(pa.table({source.label: labels, source.text[0]: texts}), numbers)
+        yield FileBatch(pa.table({source.label: labels, source.text[0]: texts}), numbers)

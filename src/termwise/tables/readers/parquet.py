@@ -7,15 +7,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from termwise.errors import InputError
-from termwise.tables.batches import BATCH_SIZE, ROW_SIZE, Batch, batched
+from termwise.tables.batches import BATCH_SIZE, ROW_SIZE, FileBatch, batched
 from termwise.tables.cells import TEXT
-from termwise.tables.header import Wanted, check_names
+from termwise.tables.header import WantedColumn, check_names
 
 # Sizes in the footer are averages after dictionary encoding, so they cannot bound a read alone.
 MOST_ROWS_A_READ = 256
 
 
-def read_parquet(name: str, stream: IO[bytes], wanted: Sequence[Wanted]) -> Iterator[Batch]:
+def read_parquet(
+    name: str, stream: IO[bytes], wanted: Sequence[WantedColumn]
+) -> Iterator[FileBatch]:
     try:
         # By default Arrow loads a row group's whole columns before it decodes a row.
         file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
@@ -27,7 +29,7 @@ def read_parquet(name: str, stream: IO[bytes], wanted: Sequence[Wanted]) -> Iter
         for _, pieces, _ in batched(_pieces(file, schema)):
             table = pa.Table.from_batches(pieces, schema)
             columns = {key: _checked(table[key], key in needed, name, key, first) for key in names}
-            yield Batch(pa.table(columns), range(first, first + table.num_rows))
+            yield FileBatch(pa.table(columns), range(first, first + table.num_rows))
             first += table.num_rows
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(
@@ -59,7 +61,11 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 def _checked(column: pa.ChunkedArray, needed: bool, name: str, key: str, first: int) -> pa.Array:
-    """Arrow does not check that Parquet's text is UTF-8, and the kernels rely on it."""
+    """Return a column as one array, and refuse text that is not UTF-8.
+
+    Arrow does not check that in Parquet, and the kernels rely on it. A `needed` column of bytes is read
+    as text. `first` is the number of the batch's first row.
+    """
     array = column.combine_chunks()
     if needed and (pa.types.is_binary(array.type) or pa.types.is_large_binary(array.type)):
         array = array.cast(pa.large_binary()).view(TEXT)

@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, cast
 
 from termwise.batching import take_batch
 from termwise.errors import InputError
@@ -25,8 +25,7 @@ def open_bytes(path: str) -> Iterator[io.BufferedReader]:
     try:
         with ExitStack() as stack:
             if path == STANDARD_STREAM:
-                stream = sys.stdin.buffer
-                stream = io.BufferedReader(stream)
+                stream = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
                 stack.callback(stream.detach)
             else:
                 stream = stack.enter_context(open(path, "rb", buffering=1 << 16))

@@ -12,17 +12,17 @@ from python_calamine import (
 )
 
 from termwise.column_names import normalize_name
-from termwise.errors import InputError, listing
-from termwise.tables.batches import CELL_SIZE, Batch
+from termwise.errors import InputError, join_names
+from termwise.tables.batches import CELL_SIZE, FileBatch
 from termwise.tables.cells import column_of, to_text
-from termwise.tables.header import HEADER_ROWS, Wanted, find_header, no_header
-from termwise.tables.readers.grid import Record, grid_batches
+from termwise.tables.header import HEADER_ROWS, WantedColumn, find_header, no_header
+from termwise.tables.readers.grid import NumberedRow, grid_batches
 from termwise.tables.schemas import LARGEST_EXACT_FLOAT
 
 
 def read_workbook(
-    name: str, stream: IO[bytes], sheet_name: str | None, wanted: Sequence[Wanted]
-) -> Iterator[Batch]:
+    name: str, stream: IO[bytes], sheet_name: str | None, wanted: Sequence[WantedColumn]
+) -> Iterator[FileBatch]:
     try:
         book = CalamineWorkbook.from_filelike(stream)
         sheet, index = _choose_sheet(name, book, sheet_name, wanted)
@@ -39,7 +39,7 @@ def read_workbook(
 
 
 def _choose_sheet(
-    name: str, book: CalamineWorkbook, sheet_name: str | None, wanted: Sequence[Wanted]
+    name: str, book: CalamineWorkbook, sheet_name: str | None, wanted: Sequence[WantedColumn]
 ) -> tuple[CalamineSheet, int]:
     """The one sheet that has the wanted columns, and the index of its header."""
     found, heads = [], {}
@@ -55,11 +55,11 @@ def _choose_sheet(
     if len(found) == 1:
         return found[0]
     if found:
-        titles = listing([sheet.name for sheet, _ in found])
+        titles = join_names([sheet.name for sheet, _ in found])
         raise InputError(f"{name} has these columns on the sheets {titles}: name one with --sheet.")
     error = no_header(name, list(heads.values()) or [[]], wanted)
     if len(book.sheet_names) > 1:
-        raise InputError(f"{error} Its sheets are {listing(book.sheet_names)}: see --sheet.")
+        raise InputError(f"{error} Its sheets are {join_names(book.sheet_names)}: see --sheet.")
     raise error
 
 
@@ -73,7 +73,7 @@ def _titles(name: str, book: CalamineWorkbook, sheet_name: str | None) -> list[s
     if alike := [title for title in titles if normalize_name(title) == normalize_name(sheet_name)]:
         return alike
     raise InputError(
-        f'{name} has no sheet "{sheet_name}". Its sheets are {listing(titles)}: '
+        f'{name} has no sheet "{sheet_name}". Its sheets are {join_names(titles)}: '
         "name one with --sheet."
     )
 
@@ -91,7 +91,7 @@ def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, header: int) -> No
                     row[left] = rows[top][left]
 
 
-def _records(rows: list[list[Any]], header: int) -> Iterator[Record]:
+def _records(rows: list[list[Any]], header: int) -> Iterator[NumberedRow]:
     for number, row in enumerate(rows[header + 1 :], header + 2):
         size = sum(len(cell) for cell in row if isinstance(cell, str)) + CELL_SIZE * len(row)
         yield number, () if _is_blank(row) else list(map(_value, row)), size

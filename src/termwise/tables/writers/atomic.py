@@ -38,6 +38,7 @@ def check_output(path: Location, inputs: Inputs = ()) -> None:
 
 
 def _statuses(inputs: Inputs) -> Iterator[os.stat_result]:
+    """Yield the status of each file that is read, which identifies it under any name."""
     for path in as_paths(inputs):
         if path == STANDARD_STREAM:
             with suppress(OSError, ValueError):
@@ -50,7 +51,7 @@ def _statuses(inputs: Inputs) -> Iterator[os.stat_result]:
 
 
 @contextmanager
-def replacing(path: Location, inputs: Inputs = ()) -> Iterator[Path]:
+def atomic_output(path: Location, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` if the block succeeds, and vanishes if not.
 
     A new file's permissions follow the umask, and a replaced file keeps its own.

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from termwise.errors import InputError
 from termwise.tables.source import EXTENSIONS, STANDARD_STREAM, Location, extension
-from termwise.tables.writers.atomic import Inputs, replacing
+from termwise.tables.writers.atomic import Inputs, atomic_output
 from termwise.tables.writers.text import DelimitedWriter, JsonLinesWriter, write_to_console
 
 JSON_STREAM = "-.jsonl"
@@ -27,9 +27,32 @@ class Writer(Protocol):
 
 @contextmanager
 def open_writer(path: Location | None, inputs: Inputs = ()) -> Iterator[Writer]:
-    """Write batches in the format of the path's extension, or as CSV to standard output.
+    """Open an output for batches of rows, as a context manager.
 
-    A file appears only when the block succeeds.
+    A file appears only when the block succeeds. Text that a spreadsheet would run as a formula is
+    written so that it stays text.
+
+    Parameters
+    ----------
+    path : str, path or None
+        Its extension gives the format: .csv, .tsv or .jsonl, each with .gz or without, .parquet or
+        .xlsx. None and "-" mean CSV on standard output.
+    inputs : sequence of str or path, default=()
+        Files and folders that the output must not overwrite.
+
+    Yields
+    ------
+    writer : Writer
+        Its `write(table)` appends a `pyarrow.Table`. Columns are matched to earlier ones by name.
+
+    Examples
+    --------
+    >>> import pyarrow as pa
+    >>> from pathlib import Path
+    >>> with open_writer("labels.jsonl") as writer:
+    ...     writer.write(pa.table({"label": ["billing"]}))
+    >>> Path("labels.jsonl").read_text()
+    '{"label": "billing"}\\n'
     """
     if path is None or str(path) == STANDARD_STREAM:
         yield DelimitedWriter("standard output", write_to_console, ",", "\n", sys.stdout.isatty())
@@ -39,7 +62,7 @@ def open_writer(path: Location | None, inputs: Inputs = ()) -> Iterator[Writer]:
         return
     name, suffix = str(path), extension(path)
     zipped = name.lower().endswith(".gz")
-    with replacing(path, inputs) as temporary, ExitStack() as stack:
+    with atomic_output(path, inputs) as temporary, ExitStack() as stack:
         if suffix not in TEXT_OUTPUTS and (zipped or suffix not in BINARY_OUTPUTS):
             raise InputError(
                 f"{name} has no extension that can be written: "

@@ -4,11 +4,12 @@ import csv
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pyarrow as pa
 
-from termwise.errors import CONTROL, visible
+from termwise.errors import CONTROL, escape_controls
 from termwise.tables.cells import text_column, to_json, values_of
 from termwise.tables.header import check_names
 from termwise.tables.schemas import under_header
@@ -18,10 +19,10 @@ FORMULA = re.compile(r"[\t\r]|[\s\0]*+[=+\-@＝＋－＠]")
 SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9][0-9.,]*+|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%? *")
 
 
-def defused(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run.
 
-    >>> [defused(cell) for cell in ("=1+1", "-5", "-5+A1")]
+    >>> [escape_formula(cell) for cell in ("=1+1", "-5", "-5+A1")]
     ["'=1+1", '-5', "'-5+A1"]
     """
     return "'" + cell if FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell) else cell
@@ -45,29 +46,24 @@ def write_to_console(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
+@dataclass
 class DelimitedWriter:
-    def __init__(
-        self,
-        name: str,
-        emit: Callable[[str], None],
-        delimiter: str,
-        line_end: str,
-        terminal: bool = False,
-    ) -> None:
-        self._name = name
-        self._emit = emit
-        self._delimiter = delimiter
-        self._line_end = line_end
-        self._terminal = terminal
-        self._header: list[str] | None = None
+    """Writes CSV or TSV through `emit`. The first batch decides the header."""
+
+    name: str
+    emit: Callable[[str], object]
+    delimiter: str
+    line_end: str
+    to_terminal: bool = False
+    _header: list[str] | None = None
 
     def write(self, table: pa.Table) -> None:
-        table = under_header(self._name, table, self._header or table.column_names)
+        table = under_header(self.name, table, self._header or table.column_names)
         if self._header is None:
             self._header = table.column_names
-            self._write_rows([list(map(defused, self._header))])
+            self._write_rows([list(map(escape_formula, self._header))])
         columns = [
-            [defused(cell) if cell else "" for cell in text_column(column).to_pylist()]
+            [escape_formula(cell) if cell else "" for cell in text_column(column).to_pylist()]
             for column in table.columns
         ]
         self._write_rows(zip(*columns, strict=True))
@@ -75,21 +71,23 @@ class DelimitedWriter:
     def _write_rows(self, rows: Iterable[Sequence[str]]) -> None:
         lines: list[str] = []
         # The writer quotes a lone CR only while its own line end is CRLF.
-        csv.writer(SimpleNamespace(write=lines.append), delimiter=self._delimiter).writerows(rows)
-        text = "".join(line[:-2] + self._line_end for line in lines)
-        self._emit(visible(text, keep="\n\t") if self._terminal else text)
+        csv.writer(SimpleNamespace(write=lines.append), delimiter=self.delimiter).writerows(rows)
+        text = "".join(line[:-2] + self.line_end for line in lines)
+        self.emit(escape_controls(text, keep="\n\t") if self.to_terminal else text)
 
 
+@dataclass
 class JsonLinesWriter:
-    def __init__(self, name: str, emit: Callable[[str], None]) -> None:
-        self._name = name
-        self._emit = emit
+    """Writes an object a line through `emit`."""
+
+    name: str
+    emit: Callable[[str], object]
 
     def write(self, table: pa.Table) -> None:
-        check_names(self._name, table.column_names)
+        check_names(self.name, table.column_names)
         columns = [
             [f"{key}: {to_json(value)}" for value in values_of(column)]
             for key, column in zip(map(to_json, table.column_names), table.columns, strict=True)
         ]
         text = "".join(f"{{{', '.join(row)}}}\n" for row in zip(*columns, strict=True))
-        self._emit(escaped_json(text))
+        self.emit(escaped_json(text))

@@ -14,7 +14,7 @@ import pyarrow as pa
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from termwise.errors import InputError, listing
+from termwise.errors import InputError, join_names
 from termwise.tables.cells import UNTYPED, to_text, values_of
 from termwise.tables.schemas import under_header
 
@@ -90,7 +90,7 @@ class WorkbookWriter:
         # Excel counts UTF-16 units, of which an emoji has two.
         if len(text) > MAX_CELL // 2 and len(text.encode("utf-16-le")) // 2 > MAX_CELL:
             raise InputError(
-                f'{self._name}, row {self._row + 1}: column "{listing([self._header[column]])}" '
+                f'{self._name}, row {self._row + 1}: column "{join_names([self._header[column]])}" '
                 f"has more than the {MAX_CELL:,} characters of an Excel cell. {OTHER_FORMATS}"
             )
         if text.startswith("<r>") and text.endswith("</r>"):
@@ -106,14 +106,17 @@ class WorkbookWriter:
 
 
 def _is_excel_number(value: Any) -> bool:
-    """Excel would round a longer integer, which is an identifier more often than not."""
+    """Say whether Excel can hold a value as a number.
+
+    It would round a longer integer, which is an identifier more often than not.
+    """
     if isinstance(value, float):
         return math.isfinite(value)
     return isinstance(value, int | Decimal) and abs(value) < 10**MAX_DIGITS
 
 
 def _time_format(value: Any) -> str | None:
-    """Excel's dates have no time zone, and begin in 1900."""
+    """Return a date's or time's number format, or None if it has a time zone or is before 1900."""
     if getattr(value, "tzinfo", None) or getattr(value, "year", 1900) < 1900:
         return None
     return next((TIME_FORMATS[kind] for kind in type(value).__mro__ if kind in TIME_FORMATS), None)
