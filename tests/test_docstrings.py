@@ -20,8 +20,8 @@ NOT_YET_DOCUMENTED = {
     *("CountVectorizer", "TfidfVectorizer", "HashingVectorizer", "DictVectorizer", "FeatureHasher"),
     *("strip_accents_ascii", "strip_accents_unicode", "strip_tags"),
     # Packages.
-    *("assess", "dask", "errors", "image", "persistence", "report", "tables", "warming"),
-    *("weighting", "workflows"),
+    *("image", "persistence", "warming"),
+    "weighting",
 }
 
 PROTOCOLS = [FitsFromStatistics, Saveable, Versioned]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import reduce
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -18,6 +18,7 @@ from sklearn.pipeline import Pipeline
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.training.examples import Examples
 from termwise.classify.training.shards import Shards, added
+from termwise.docstrings import borrows_from
 from termwise.errors import InputError
 from termwise.state import FitsFromStatistics, Statistics
 from termwise.vectorizers.hashing import HashingVectorizer
@@ -31,7 +32,12 @@ except ImportError as error:
         'Running on a cluster needs the extra "dask": pip install ".[dask]" in termwise\'s folder.'
     ) from error
 
+__all__ = ["fit", "predict", "transform"]
+
+Estimator = TypeVar("Estimator", bound=BaseEstimator)
+
 _FAN_IN = 4
+"""How many results one task adds up."""
 
 
 def _shared(value: Any) -> Any:
@@ -48,8 +54,11 @@ def _sum(*parts: Any) -> Any:
 
 
 @contextmanager
-def _sending_models() -> Iterator[None]:
-    """Models travel in the graph on purpose: scattered data would be lost with its worker."""
+def sending_models() -> Iterator[None]:
+    """Silence Dask's warning of a large graph.
+
+    Models travel in the graph on purpose, since scattered data would be lost with its worker.
+    """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         yield
@@ -62,6 +71,7 @@ class _Partitions(Shards[Any]):
         self.parts = parts
 
     def delayed(self, function: Callable[..., Any], *shared: Any) -> list[Any]:
+        """Return the lazy results of `function(partition, *shared)`."""
         once = _shared(shared)
         return [dask.delayed(_call)(function, part, once) for part in self.parts]
 
@@ -82,14 +92,13 @@ def _partitions(collection: Any) -> list[Any]:
     if not dask.is_dask_collection(collection):
         raise TypeError(f"Expected a Dask series, frame or bag, not {type(collection).__name__}.")
     parts = collection.to_delayed()
-    return (
-        [dask.delayed(list)(part) for part in parts]
-        if isinstance(collection, dask.bag.Bag)
-        else list(parts)
-    )
+    if isinstance(collection, dask.bag.Bag):
+        return [dask.delayed(list)(part) for part in parts]
+    return list(parts)
 
 
 def _pairs(texts: Any, labels: Any) -> _Partitions:
+    """Return shards that are each a partition's texts and its labels."""
     documents = _partitions(texts)
     targets = [None] * len(documents) if labels is None else _partitions(labels)
     if len(targets) != len(documents):
@@ -97,9 +106,8 @@ def _pairs(texts: Any, labels: Any) -> _Partitions:
             f"The texts have {len(documents)} partitions and the labels {len(targets)}: take both "
             "from one collection."
         )
-    return _Partitions(
-        [dask.delayed(tuple)(list(pair)) for pair in zip(documents, targets, strict=True)]
-    )
+    pairs = zip(documents, targets, strict=True)
+    return _Partitions([dask.delayed(tuple)(list(pair)) for pair in pairs])
 
 
 def _examples(pair: tuple[Any, Any]) -> Examples:
@@ -110,17 +118,16 @@ def _collect(pair: tuple[Any, Any], estimator: FitsFromStatistics[Statistics]) -
     return deepcopy(estimator).collect_statistics(*pair)
 
 
-def _transform_pair(pair: tuple[Any, Any], fitted: Any) -> tuple[Any, Any]:
+def _transform_pair(pair: tuple[Any, Any], fitted: BaseEstimator) -> tuple[Any, Any]:
     return fitted.transform(pair[0]), pair[1]
 
 
-def _fit(estimator: Any, pairs: _Partitions) -> None:
+def _fit(estimator: BaseEstimator, pairs: _Partitions) -> None:
     if isinstance(estimator, Pipeline):
         for _, step in estimator.steps:
             _fit(step, pairs)
             pairs = _Partitions(pairs.delayed(_transform_pair, step))
-        return
-    if isinstance(estimator, HashingVectorizer):
+    elif isinstance(estimator, HashingVectorizer):
         estimator.fit([])
     elif isinstance(estimator, TextClassifier):
         estimator.fit_shards(pairs.map(_examples))
@@ -134,33 +141,78 @@ def _fit(estimator: Any, pairs: _Partitions) -> None:
         )
 
 
-def fit(estimator: Any, texts: Any, labels: Any = None) -> Any:
-    """Return a fitted copy of an estimator.
+def fit(estimator: Estimator, texts: Any, labels: Any = None) -> Estimator:
+    """Fit a copy of an estimator on partitioned texts.
 
-    `texts` and `labels` are Dask series, frames or bags with matching partitions, or lists of
-    delayed partitions. Vocabularies, weights and naive Bayes equal those of a local fit.
+    Vocabularies, term weights and naive Bayes equal those of a local fit.
+
+    Parameters
+    ----------
+    estimator : text vectorizer, Pipeline or TextClassifier
+        A pipeline may have a vectorizer and then a `TfidfTransformer` or a `TermWeighter`.
+    texts : Dask series, frame or bag, or list of delayed partitions
+        The documents.
+    labels : Dask series, frame or bag, list of delayed partitions, or None, default=None
+        Their labels, in matching partitions.
+
+    Returns
+    -------
+    fitted : estimator
+        The fitted copy, which is an ordinary local estimator.
+
+    Examples
+    --------
+    >>> from termwise import CountVectorizer
+    >>> import dask.bag
+    >>> texts = ["goal in extra time", "rates rise again", "a late goal", "bank cuts rates"]
+    >>> bag = dask.bag.from_sequence(texts, npartitions=2)
+    >>> with dask.config.set(scheduler="threads"):
+    ...     fitted = fit(CountVectorizer(min_df=2), bag)
+    >>> fitted.get_feature_names_out().tolist()
+    ['goal', 'rates']
     """
     fitted = clone(estimator)
-    with _sending_models():
+    with sending_models():
         _fit(fitted, _pairs(texts, labels))
     return fitted
 
 
-def _transform(documents: Any, fitted: Any) -> Any:
+def _transform(documents: Any, fitted: BaseEstimator) -> Any:
     return fitted.transform(documents)
 
 
-def transform(fitted: Any, texts: Any) -> Any:
-    """Return a lazy Dask array with a CSR block for each partition. Its height is not yet known."""
+@borrows_from(fit)
+def transform(fitted: BaseEstimator, texts: Any) -> dask.array.Array:
+    """Vectorize partitioned texts, lazily.
+
+    Parameters
+    ----------
+    fitted : text vectorizer or Pipeline
+        A fitted estimator.
+    {texts}
+
+    Returns
+    -------
+    matrix : dask.array.Array
+        It has a CSR block for each partition. Its height is not known until it is computed.
+
+    Examples
+    --------
+    >>> from termwise import HashingVectorizer
+    >>> import dask.bag
+    >>> texts = ["goal in extra time", "rates rise again", "a late goal", "bank cuts rates"]
+    >>> bag = dask.bag.from_sequence(texts, npartitions=2)
+    >>> transform(HashingVectorizer(n_features=16), bag).compute(scheduler="threads").shape
+    (4, 16)
+    """
     empty = fitted.transform([])
     blocks = _Partitions(_partitions(texts)).delayed(_transform, fitted)
     shape = np.nan, empty.shape[1]
-    return dask.array.concatenate(
-        [dask.array.from_delayed(block, shape, meta=empty) for block in blocks]
-    )
+    arrays = [dask.array.from_delayed(block, shape, meta=empty) for block in blocks]
+    return dask.array.concatenate(arrays)
 
 
-def _predict(documents: Any, fitted: Any) -> Any:
+def _predict(documents: Any, fitted: BaseEstimator) -> Any:
     if not hasattr(documents, "iloc"):
         labels = fitted.predict(list(documents))
         return labels if isinstance(labels, list) else labels.tolist()
@@ -170,8 +222,30 @@ def _predict(documents: Any, fitted: Any) -> Any:
     return pd.Series(labels, documents.index, getattr(labels, "dtype", object), "predicted")
 
 
-def predict(fitted: Any, texts: Any) -> Any:
-    """Return lazy predictions, row for row: a bag for a bag, and otherwise a series."""
+def predict(fitted: BaseEstimator, texts: Any) -> Any:
+    """Classify partitioned texts, lazily.
+
+    Parameters
+    ----------
+    fitted : TextClassifier or Pipeline
+        A fitted classifier.
+    texts : Dask series, frame or bag
+        The documents.
+
+    Returns
+    -------
+    labels : Dask bag or series
+        A prediction for each row: a bag for a bag, and otherwise a series.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> texts = ["goal in extra time", "rates rise again", "a late goal", "bank cuts rates"]
+    >>> bag = dask.bag.from_sequence(texts, npartitions=2)
+    >>> model = TextClassifier().fit(texts, ["sport", "money", "sport", "money"])
+    >>> predict(model, bag).compute(scheduler="threads")
+    ['sport', 'money', 'sport', 'money']
+    """
     if isinstance(texts, dask.bag.Bag):
         return texts.map_partitions(_predict, _shared(fitted))
     meta = _predict(texts._meta, fitted)

@@ -6,7 +6,7 @@ import pytest
 
 from termwise import TextClassifier, workflows
 from termwise.tables import Source
-from termwise.workflows.shuffling import KEY, deal, shuffled
+from termwise.workflows.shuffling import KEY, shuffled, spill
 from tests.support import topics
 
 
@@ -16,7 +16,7 @@ def test_shuffling_keeps_every_row_in_bounded_batches(n_keys, tmp_path):
     keys = rng.integers(n_keys, size=3000, dtype=np.uint64)
     table = pa.table({KEY: keys, "row": range(3000), "text": ["x" * 500] * 3000})
     parts = (table[first : first + 50] for first in range(0, 3000, 50))
-    batches = list(shuffled(deal(parts, tmp_path), 30_000))
+    batches = list(shuffled(spill(parts, tmp_path), 30_000))
     rows = np.concatenate([batch["row"].to_numpy() for batch in batches])
     assert sorted(rows) == list(range(3000))
     assert max(batch.nbytes for batch in batches) < 3 * 30_000

@@ -6,30 +6,69 @@ from typing import Any
 
 import numpy as np
 
+from termwise.assess.comparison import compare
 from termwise.assess.crossval import Folds
 from termwise.classify.classifier import TextClassifier
+from termwise.classify.features.texts import Texts
 from termwise.classify.training.folds import N_FOLDS
+from termwise.docstrings import borrows_from
+from termwise.engine.runtime.dtypes import Flags
 
 
 @dataclass(frozen=True)
 class Suspect:
+    """A row whose out-of-fold prediction differs from its label.
+
+    Attributes
+    ----------
+    row : int
+        Counted from 0.
+    suggested : label or list of labels
+        The prediction.
+    confidence : float
+        The probability of the suggestion. With several labels, that of the clearest change.
+    doubt : float
+        The margin by which that exceeds the probability of the given label.
+    """
+
     row: int
-    """Counted from 0."""
     suggested: Any
     confidence: float
-    """The probability of the suggestion. With several labels, that of the clearest change."""
     doubt: float
-    """By how much that beats the probability of the label as it is."""
 
 
 @dataclass(frozen=True)
 class Audit:
+    """The labels that `audit` finds questionable.
+
+    Attributes
+    ----------
+    suspects : list of Suspect
+        The rows whose out-of-fold prediction differs from their label, by falling `doubt`. Each has
+        its `row` from 0, the `suggested` label, and the `confidence` in that.
+    conflicts : list of list of int
+        Sets of rows that have the same text but not the same label.
+
+    Examples
+    --------
+    >>> texts = ["a late goal", "rates rise", "a great goal", "rates fall", "a late goal"]
+    >>> audit(texts, ["sport", "money", "sport", "money", "money"]).conflicts
+    [[0, 4]]
+    """
+
     suspects: list[Suspect]
-    """The rows whose out-of-fold prediction differs from their label, most doubtful first."""
     conflicts: list[list[int]]
-    """Sets of rows that have the same text but not the same label."""
 
 
+def _conflicts(texts: Texts, truth: Flags) -> list[list[int]]:
+    by_text = defaultdict(list)
+    for row, fingerprint in enumerate(texts.fingerprints().tolist()):
+        by_text[fingerprint].append(row)
+    repeated = (rows for rows in by_text.values() if len(rows) > 1)
+    return [rows for rows in repeated if (truth[rows] != truth[rows[0]]).any()]
+
+
+@borrows_from(compare)
 def audit(
     X: Any,
     y: Any,
@@ -38,27 +77,45 @@ def audit(
     groups: Any = None,
     n_folds: int = N_FOLDS,
 ) -> Audit:
-    """Rank rows by how firmly models that never saw them disagree with their labels."""
+    """Rank rows by how firmly models that never saw them disagree with their labels.
+
+    Parameters
+    ----------
+    {X, y}
+    model : TextClassifier or None, default=None
+        The settings to cross-validate. None means the defaults. It is not changed.
+    {groups, n_folds}
+
+    Returns
+    -------
+    found : Audit
+        The suspect rows, and the texts that occur with different labels.
+
+    Examples
+    --------
+    >>> from termwise.tables import Source, read_all, read_labelled
+    >>> rows = read_all(read_labelled(Source("sample/train.csv")))
+    >>> wrong = rows.labels.index("delivery")
+    >>> rows.labels[wrong] = "billing"
+    >>> suspects = audit(rows.texts, rows.labels).suspects
+    >>> [suspect.suggested for suspect in suspects if suspect.row == wrong]
+    ['delivery']
+    """
     model = TextClassifier() if model is None else model
     folds = Folds.of(X, y, groups, n_folds, model.random_state)
-    labels, (chosen, probabilities) = folds.examples.labels, folds.predict(model)
+    chosen, probabilities = folds.predict(model)
+    labels = folds.examples.labels
     truth = labels.flags()
     if labels.multilabel:
         confidences = (np.abs(truth - probabilities) * (chosen != truth)).max(axis=1)
-        doubts = 2 * confidences - 1
+        margins = 2 * confidences - 1
     else:
         confidences = probabilities[chosen]
-        doubts = confidences - probabilities[truth]
+        margins = confidences - probabilities[truth]
     rows = np.flatnonzero((chosen != truth).any(axis=1))
     suspects = []
-    for row in rows[np.argsort(-doubts[rows], kind="stable")].tolist():
+    for row in rows[np.argsort(-margins[rows], kind="stable")].tolist():
         suggested = labels.classes[chosen[row]].tolist()
         suggestion = suggested if labels.multilabel else suggested[0]
-        suspects.append(Suspect(row, suggestion, float(confidences[row]), float(doubts[row])))
-    twins = defaultdict(list)
-    for row, fingerprint in enumerate(folds.examples.texts.fingerprints().tolist()):
-        twins[fingerprint].append(row)
-    conflicts = [
-        rows for rows in twins.values() if len(rows) > 1 and (truth[rows] != truth[rows[0]]).any()
-    ]
-    return Audit(suspects, conflicts)
+        suspects.append(Suspect(row, suggestion, float(confidences[row]), float(margins[row])))
+    return Audit(suspects, _conflicts(folds.examples.texts, truth))

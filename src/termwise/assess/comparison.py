@@ -1,7 +1,7 @@
 """Schemes and learners side by side, on the same folds or the same test rows."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -12,9 +12,9 @@ from sklearn.base import clone
 
 from termwise.assess.crossval import Folds
 from termwise.classify.classifier import TextClassifier
-from termwise.classify.confidence.calibration import f1, macro_f1
 from termwise.classify.training.folds import N_FOLDS
 from termwise.engine.runtime.dtypes import Flags
+from termwise.metrics import macro_f1, macro_f1_of_counts
 from termwise.progress import tracked
 from termwise.weighting.labels import Labels, joined_classes
 
@@ -25,42 +25,59 @@ _RESAMPLES = 300
 
 @dataclass(frozen=True)
 class Trial:
+    """The scores of one scheme with one learner.
+
+    Attributes
+    ----------
+    scheme, learner : str
+        Their names.
+    macro_f1 : float
+        The mean F1 of the classes that occur or are predicted.
+    low, high : float
+        The ends of a 95% bootstrap interval for `macro_f1`.
+    accuracy : float
+        The share of rows whose labels are exactly right.
+    seconds : float
+        The time for one fit and its predictions.
+
+    Examples
+    --------
+    >>> train = ["a late goal", "bank cuts rates"], ["sport", "money"]
+    >>> (trial,) = compare(*train, ["tfidf"], ["nb"], test=(["what a goal"], ["sport"]))
+    >>> trial.scheme, trial.learner, trial.accuracy
+    ('tfidf', 'nb', 1.0)
+    """
+
     scheme: str
     learner: str
     macro_f1: float
     low: float
     high: float
-    """The ends of a 95% bootstrap interval for `macro_f1`."""
     accuracy: float
     seconds: float
-    """For one fit and its predictions."""
 
 
 def macro_f1_interval(truth: Flags, chosen: Flags) -> tuple[float, float]:
-    """Resample the rows, by giving each a Poisson weight."""
+    """Return a 95% interval by the Poisson bootstrap, which gives each row a random weight."""
     tables = [sparse.csr_array(table.T, dtype=float) for table in (truth & chosen, chosen, truth)]
     rng, scores = np.random.default_rng(0), []
     for _ in range(_RESAMPLES):
         weights = rng.poisson(size=len(truth)).astype(float)
-        hits, predicted, actual = (table @ weights for table in tables)
-        scores.append(
-            f1(hits, predicted, actual).sum() / max(np.count_nonzero(predicted + actual), 1)
-        )
+        scores.append(macro_f1_of_counts(*(table @ weights for table in tables)))
     low, high = np.quantile(scores, [0.025, 0.975]).tolist()
     return low, high
 
 
-def _on_test(
-    X: Any, y: Any, groups: Any, test: tuple[Any, Any]
-) -> Callable[[Any], tuple[Flags, Flags]]:
-    def run(model: TextClassifier) -> tuple[Flags, Flags]:
-        predicted = Labels.of(model.fit(X, y, groups=groups).predict(test[0]))
-        actual = Labels.of(test[1], predicted.membership.shape[0])
-        predicted, actual = (labels.matched_to(model.classes_) for labels in (predicted, actual))
-        classes = joined_classes(actual.classes, predicted.classes)
-        return actual.among(classes).flags(), predicted.among(classes).flags()
+def _on_test(model: TextClassifier, X: Any, y: Any) -> tuple[Flags, Flags]:
+    """Return the true and the predicted labels, as indicator matrices over the classes of both."""
+    predicted = Labels.of(model.predict(X)).matched_to(model.classes_)
+    actual = Labels.of(y, predicted.membership.shape[0]).matched_to(model.classes_)
+    classes = joined_classes(actual.classes, predicted.classes)
+    return actual.among(classes).flags(), predicted.among(classes).flags()
 
-    return run
+
+def _name(setting: object) -> str:
+    return getattr(setting, "__name__", str(setting))
 
 
 def compare(
@@ -74,35 +91,57 @@ def compare(
     groups: Any = None,
     n_folds: int = N_FOLDS,
 ) -> list[Trial]:
-    """Try each scheme with each learner, and return the trials from best to worst.
+    """Try each scheme with each learner, all on the same folds or the same test rows.
 
-    `model` gives the other settings. Scores are cross-validated, or on the texts and labels `test`.
+    Parameters
+    ----------
+    X : iterable of str, or frame of text columns
+        The texts, as `TextClassifier.fit` takes them.
+    y : array-like
+        A label or a list of labels for each row, or an indicator matrix.
+    schemes : sequence of str or callable, default=("auto", "tfidf", "ci", "ci-scaled", "nb-ratio")
+        Values for the classifier's `scheme`.
+    learners : sequence of str or estimator, default=("svm", "nb")
+        Values for the classifier's `learner`.
+    model : TextClassifier or None, default=None
+        Gives all other settings. None means the defaults. It is not changed.
+    test : tuple of (X, y) or None, default=None
+        Texts and labels to score on. With None, scores are cross-validated.
+    groups : array-like or None, default=None
+        Rows with equal values stay in one fold, as near-duplicate texts always do.
+    n_folds : int, default=5
+        The number of folds for cross-validation, at least 2.
+
+    Returns
+    -------
+    trials : list of Trial
+        One for each pair, by falling macro-F1.
+
+    Examples
+    --------
+    >>> from termwise.tables import Source, read_all, read_labelled
+    >>> rows = read_all(read_labelled(Source("sample/train.csv")))
+    >>> trials = compare(rows.texts, rows.labels, ["tfidf", "ci"], ["nb"], n_folds=2)
+    >>> sorted(trial.scheme for trial in trials)
+    ['ci', 'tfidf']
     """
     base = TextClassifier() if model is None else model
-    models = [
-        clone(base).set_params(scheme=s, learner=name) for s, name in product(schemes, learners)
-    ]
+    pairs = product(schemes, learners)
+    models = [clone(base).set_params(scheme=scheme, learner=learner) for scheme, learner in pairs]
     for candidate in models:
         candidate._validate_params()
     if test is None:
         folds = Folds.of(X, y, groups, n_folds, base.random_state)
-        fits, truth = len(folds.tests), folds.examples.labels.flags()
-
-        def run(model: TextClassifier) -> tuple[Flags, Flags]:
-            return truth, folds.predict(model)[0]
-    else:
-        fits, run = 1, _on_test(X, y, groups, test)  # type: ignore[assignment]
     trials = []
     for candidate in tracked(models, "Comparing", len(models)):
         started = time.perf_counter()
-        actual, chosen = run(candidate)
-        seconds = (time.perf_counter() - started) / fits
-        scheme, learner = (
-            getattr(own, "__name__", str(own)) for own in (candidate.scheme, candidate.learner)
-        )
-        low, high = macro_f1_interval(actual, chosen)
-        accuracy = float((actual == chosen).all(axis=1).mean())
-        trials.append(
-            Trial(scheme, learner, macro_f1(actual, chosen), low, high, accuracy, seconds)
-        )
+        if test is None:
+            truth, chosen = folds.examples.labels.flags(), folds.predict(candidate)[0]
+        else:
+            truth, chosen = _on_test(candidate.fit(X, y, groups=groups), *test)
+        seconds = (time.perf_counter() - started) / (len(folds.tests) if test is None else 1)
+        low, high = macro_f1_interval(truth, chosen)
+        names = _name(candidate.scheme), _name(candidate.learner)
+        accuracy = float((truth == chosen).all(axis=1).mean())
+        trials.append(Trial(*names, macro_f1(truth, chosen), low, high, accuracy, seconds))
     return sorted(trials, key=lambda trial: -trial.macro_f1)

@@ -17,8 +17,11 @@ from termwise.progress import tracked
 
 
 class Folds(NamedTuple):
+    """Labelled texts, split for cross-validation."""
+
     examples: Examples
     tests: list[Flags]
+    """For each fold, which rows it holds out."""
 
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any, n_folds: int, random_state: Any) -> "Folds":
@@ -37,7 +40,7 @@ class Folds(NamedTuple):
         return cls(examples, [fold == number for number in used])
 
     def predict(self, model: TextClassifier) -> tuple[Flags, Floats]:
-        """Return the decisions and the probabilities, by row and class."""
+        """Return the out-of-fold predictions, as an indicator matrix, and their probabilities."""
         shape = self.examples.labels.membership.shape
         chosen, probabilities = np.zeros(shape, bool), np.zeros(shape)
         for test in tracked(self.tests, "Cross-validating", len(self.tests)):
@@ -45,9 +48,6 @@ class Folds(NamedTuple):
             fitted = clone(model).fit_shards(InMemory(training), check_classes=False).model_
             with thread_limit(model.n_jobs):
                 scores = fitted.scores(self.examples.texts.take(np.flatnonzero(test)))
-            calibration = fitted.calibration
-            chosen[test], probabilities[test] = (
-                calibration.decide(scores)[0],
-                calibration.probabilities(scores),
-            )
+            chosen[test], _ = fitted.calibration.decide(scores)
+            probabilities[test] = fitted.calibration.probabilities(scores)
         return chosen, probabilities

@@ -11,102 +11,115 @@ from termwise.classify.features.texts import Texts
 from termwise.classify.learners.linear import LinearScorer
 from termwise.classify.model import Model
 
-_EXAMPLES_A_PAIR = 30
+_EXAMPLES_PER_PAIR = 30
 _MOST_PAIRS_WITH_EXAMPLES = 200
 _SHOWN_MISTAKES, _SHOWN_PAIRS, _SHOWN_TERMS = 20, 10, 6
 
+LabelPair = tuple[str | None, str | None]
+"""A label that was missed, and one that was predicted wrongly. With multilabel, one may be None."""
 
-class Case(NamedTuple):
-    """A class that was missed, or chosen wrongly, or both. None stands for neither."""
 
-    confidence: float
+class WrongRow(NamedTuple):
+    """One pair of labels that a row confuses, and the row's text in each column."""
+
     row: int
-    actual: str | None
-    predicted: str | None
+    pair: LabelPair
+    confidence: float
     cells: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Mistake:
+    """A wrong prediction, with the terms behind it.
+
+    Attributes
+    ----------
+    row : int
+        Counted from 0, among the rows that were evaluated.
+    actual, predicted : str or None
+        The label that was missed, and the one given wrongly. With multilabel, one may be None.
+    confidence : float
+        The model's confidence in its answer.
+    text : str
+        The row's text columns, a line each.
+    misleading, helping : list of str
+        The terms that spoke most for the wrong answer, and most for the right one.
+    """
+
     row: int
-    """Counted from 0, among the rows that were evaluated."""
     actual: str | None
     predicted: str | None
     confidence: float
     text: str
     misleading: list[str]
-    """The terms that spoke for the wrong answer."""
     helping: list[str]
 
 
 @dataclass(frozen=True)
 class Confusion:
+    """How often one label was predicted for another, and the terms that spoke most for that."""
+
     actual: str | None
     predicted: str | None
     count: int
     terms: list[str]
 
 
-class Mistakes:
+class MistakeCollector:
+    """Counts each confused pair of labels. It keeps the worst rows, and some of each common pair."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
         self._numbers = {str(label): number for number, label in enumerate(model.classes.tolist())}
-        self._worst: list[Case] = []
-        self._examples: defaultdict[tuple[str | None, str | None], list[Case]] = defaultdict(list)
-        self.pairs: Counter[tuple[str | None, str | None]] = Counter()
+        self._worst: list[WrongRow] = []
+        self._examples: defaultdict[LabelPair, list[WrongRow]] = defaultdict(list)
+        self.pairs: Counter[LabelPair] = Counter()
 
-    def add(self, cases: list[Case]) -> None:
+    def add(self, cases: list[WrongRow]) -> None:
         for case in cases:
-            pair = case.actual, case.predicted
-            self.pairs[pair] += 1
-            if len(self._examples[pair]) < _EXAMPLES_A_PAIR:
-                self._examples[pair].append(case)
+            self.pairs[case.pair] += 1
+            if len(self._examples[case.pair]) < _EXAMPLES_PER_PAIR:
+                self._examples[case.pair].append(case)
         common = [pair for pair, _ in self.pairs.most_common(_MOST_PAIRS_WITH_EXAMPLES)]
         self._examples = defaultdict(list, {pair: self._examples[pair] for pair in common})
-        by_row = {case.row: case for case in reversed(self._worst + cases)}
-        self._worst = sorted(by_row.values(), key=lambda c: (-c.confidence, c.row))[
-            :_SHOWN_MISTAKES
-        ]
+        first_of_row = {case.row: case for case in reversed(self._worst + cases)}
+        ranked = sorted(first_of_row.values(), key=lambda case: (-case.confidence, case.row))
+        self._worst = ranked[:_SHOWN_MISTAKES]
 
-    def _pulls(self, case: Case) -> list[tuple[str, float]]:
-        """Return each term's pull towards the wrong answer."""
-        if not isinstance(self._model.scorer, LinearScorer):
+    def _contributions(self, case: WrongRow) -> list[tuple[str, float]]:
+        """Return what each term added to the wrong answer's lead, from most to least."""
+        right, wrong = (self._numbers.get(label or "") for label in case.pair)
+        if not isinstance(self._model.scorer, LinearScorer) or (wrong is None and right is None):
             return []
         texts = Texts(tuple([cell] for cell in case.cells), self._model.names)
-        wrong, right = (self._numbers.get(label or "") for label in (case.predicted, case.actual))
-        if wrong is None and right is None:
-            return []
-        rival = None if wrong is None or right is None else np.array([right])
-        label = np.array([right if wrong is None else wrong])
-        pulls = next(explanations(self._model, texts, label, rival)).contributions
-        return pulls if wrong is not None else [(term, -value) for term, value in reversed(pulls)]
+        if wrong is None:  # A label was only missed, so what spoke against it misled.
+            found = next(explanations(self._model, texts, np.array([right])))
+            return [(term, -value) for term, value in reversed(found.contributions)]
+        rival = None if right is None else np.array([right])
+        return next(explanations(self._model, texts, np.array([wrong]), rival)).contributions
+
+    def _explained(self, case: WrongRow) -> Mistake:
+        terms = self._contributions(case)
+        return Mistake(
+            case.row,
+            *case.pair,
+            confidence=case.confidence,
+            text="\n".join(cell for cell in case.cells if cell),
+            misleading=[term for term, value in terms[:_SHOWN_TERMS] if value > 0],
+            helping=[term for term, value in reversed(terms[-_SHOWN_TERMS:]) if value < 0],
+        )
 
     def worst(self) -> list[Mistake]:
         """Return the mistakes that the model was surest of."""
-        found = []
-        for case in self._worst:
-            pulls, text = self._pulls(case), "\n".join(filter(None, case.cells))
-            misleading = [term for term, value in pulls[:_SHOWN_TERMS] if value > 0]
-            helping = [term for term, value in pulls[: -_SHOWN_TERMS - 1 : -1] if value < 0]
-            found.append(
-                Mistake(
-                    case.row,
-                    case.actual,
-                    case.predicted,
-                    case.confidence,
-                    text,
-                    misleading,
-                    helping,
-                )
-            )
-        return found
+        return [self._explained(case) for case in self._worst]
 
     def confusions(self) -> list[Confusion]:
+        """Return the pairs of labels that were confused most often."""
         found = []
         for pair, count in self.pairs.most_common(_SHOWN_PAIRS):
             totals: Counter[str] = Counter()
             for case in self._examples[pair]:
-                totals.update(dict(self._pulls(case)))
+                totals.update(dict(self._contributions(case)))
             terms = [term for term, value in totals.most_common(_SHOWN_TERMS) if value > 0]
             found.append(Confusion(*pair, count, terms))
         return found

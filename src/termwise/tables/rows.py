@@ -1,7 +1,7 @@
 """Rows from any number of files, in batches or all at once."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, compress
@@ -77,7 +77,7 @@ class Rows:
         return len(self.files)
 
 
-def read_rows(source: Source, with_labels: bool = False) -> Iterator[Rows]:
+def read_rows(source: Source, with_labels: bool = False) -> Generator[Rows, None, None]:
     """Yield every data row, in order, in batches that have the columns of all the files.
 
     Parameters

@@ -1,17 +1,21 @@
 """Sending the commands' batches to a Dask cluster. Workers need not see the files."""
 
+import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import termwise
 from termwise.classify.classifier import TextClassifier
+from termwise.classify.features.texts import Texts
 from termwise.tables import InputError, Rows, Source
 from termwise.tables.source import as_paths
 from termwise.workflows.reading import labelled_batches, log, naming
+
+Result = TypeVar("Result")
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
@@ -19,7 +23,7 @@ _CONNECT_SECONDS = 10
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    sending_models = termwise.dask._sending_models  # Says which extra is missing, if one is.
+    sending_models = termwise.dask.sending_models  # If Dask is missing, this names the extra.
     from distributed import Client
 
     try:
@@ -30,7 +34,7 @@ def _connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def _same(value: Any) -> Any:
+def _identity(value: Any) -> Any:
     return value
 
 
@@ -43,30 +47,27 @@ def fit_on_cluster(model: TextClassifier, source: Source, address: str) -> TextC
         for _ in range(attempts):
             batches = ([(rows.texts, rows.labels)] for rows in labelled_batches(source))
             held = [client.scatter(batch, hash=False)[0] for batch in batches]
-            pairs = [dask.delayed(_same)(pair) for pair in held]
+            pairs = [dask.delayed(_identity)(pair) for pair in held]
+            texts, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
             try:
                 with naming(source):
-                    return termwise.dask.fit(model, [p[0] for p in pairs], [p[1] for p in pairs])
+                    return termwise.dask.fit(model, texts, labels)
             except CancelledError:
                 log.warning("A worker was lost, and its rows with it.")
     raise InputError(f"The cluster at {address} lost the rows that it was sent: run this again.")
 
 
 def map_on_cluster(
-    function: Callable[..., Any], shared: Any, jobs: Iterable[tuple[Rows, Any]], address: str
-) -> Iterator[tuple[Rows, Any]]:
-    """Yield each batch with `function(shared, its argument)`, in order, a few batches ahead."""
+    function: Callable[[Texts], Result], jobs: Iterable[tuple[Rows, Texts]], address: str
+) -> Iterator[tuple[Rows, Result]]:
+    """Yield each batch with `function(its texts)`, in order, while the next few are worked on."""
     with _connected(address) as client:
-        once = client.submit(_same, [shared], pure=False)
+        shared = client.submit(_identity, function, pure=False)  # Each worker fetches it once.
         ahead = 2 * max(sum(client.nthreads().values()), 1)
         pending: deque[tuple[Rows, Any]] = deque()
-        for rows, argument in jobs:
-            pending.append((rows, client.submit(_apply, function, once, argument, pure=False)))
+        for rows, texts in jobs:
+            pending.append((rows, client.submit(operator.call, shared, texts, pure=False)))
             if len(pending) > ahead:
                 done, future = pending.popleft()
                 yield done, future.result()
         yield from ((done, future.result()) for done, future in pending)
-
-
-def _apply(function: Callable[..., Any], shared: list[Any], argument: Any) -> Any:
-    return function(*shared, argument)

@@ -3,67 +3,100 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from termwise import assess
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import explanations
 from termwise.classify.features.texts import Texts
 from termwise.classify.model import Model
 from termwise.column_names import normalize_name
+from termwise.docstrings import borrows_from
 from termwise.engine.runtime.threads import thread_limit
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, open_writer, read_rows
-from termwise.tables.source import Location, as_paths
+from termwise.tables.source import Location
 from termwise.workflows.cluster import map_on_cluster
 from termwise.workflows.reading import log, naming, texts_for
 
 _DECIMALS = 4
-_OURS = re.compile(r"(predicted|confidence)_\d+|reasons|needs_review")
+_EXTRA_COLUMN = re.compile(r"(predicted|confidence)_\d+|reasons|needs_review")
 
 
 @dataclass(frozen=True)
 class Extras:
-    """Columns beyond `predicted` and `confidence`."""
+    """Which columns a prediction has, beyond `predicted` and `confidence`.
+
+    Parameters
+    ----------
+    top : int, default=1
+        How many classes to give. Runners-up are `predicted_2`, `confidence_2` and so on.
+    reasons : int, default=0
+        How many deciding terms to list in `reasons`. With 0 there is no such column.
+    precision : float or None, default=None
+        Adds `needs_review`, as the model's method of that name gives it for this precision.
+
+    Examples
+    --------
+    >>> Extras(reasons=3, precision=0.95)
+    Extras(top=1, reasons=3, precision=0.95)
+    """
 
     top: int = 1
-    """How many classes to give: runners-up are `predicted_2`, `confidence_2` and so on."""
     reasons: int = 0
-    """How many deciding terms to list in `reasons`."""
     precision: float | None = None
-    """Add `needs_review`, as the model's method of that name gives it for this precision."""
 
     def __post_init__(self) -> None:
         if self.top < 1 or self.reasons < 0:
             raise InputError("--top must be 1 or more, and --reasons 0 or more.")
 
 
+@borrows_from(assess.evaluate)
 def prediction_columns(model: TextClassifier, X: Any, extras: Extras = Extras()) -> pa.Table:
-    """Return the columns that `termwise predict` adds, with a row for each text."""
+    """Return the columns that `termwise predict` adds, for texts in memory.
+
+    Parameters
+    ----------
+    {model, X}
+    extras : Extras, default=Extras()
+        Which columns to add to `predicted` and `confidence`.
+
+    Returns
+    -------
+    columns : pyarrow.Table
+        A row for each text.
+
+    Examples
+    --------
+    >>> from termwise import TextClassifier
+    >>> texts = ["goal in extra time", "a late goal", "rates rise again", "bank cuts rates"]
+    >>> model = TextClassifier().fit(texts, ["sport", "sport", "money", "money"])
+    >>> prediction_columns(model, ["what a goal"], Extras(reasons=1)).column_names
+    ['predicted', 'confidence', 'reasons']
+    """
     with thread_limit(model.n_jobs):
         return _prediction_columns(model.model_, X, extras)
 
 
 def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
-    texts, kind = fitted.read(X), pa.array(fitted.classes.tolist()).type
+    texts = fitted.read(X)
     prediction = fitted.predict(texts)
-    scores, chosen, confidences, _ = prediction
+    label_type = pa.array(fitted.classes.tolist()).type
+    labels_type = pa.list_(label_type) if fitted.multilabel else label_type
     columns = {
-        "predicted": pa.array(fitted.labels(chosen), pa.list_(kind) if fitted.multilabel else kind),
-        "confidence": confidences.round(_DECIMALS),
+        "predicted": pa.array(fitted.labels(prediction.chosen), labels_type),
+        "confidence": prediction.confidences.round(_DECIMALS),
     }
     if extras.top > 1:
-        ranking, chances = (
-            np.argsort(-scores, axis=1, kind="stable"),
-            fitted.calibration.probabilities(scores),
-        )
-        for place, numbers in enumerate(ranking.T[1 : extras.top], 2):
-            columns[f"predicted_{place}"] = pa.array(fitted.classes[numbers], kind)
-            columns[f"confidence_{place}"] = chances[np.arange(len(numbers)), numbers].round(
-                _DECIMALS
-            )
+        ranking = np.argsort(-prediction.scores, axis=1, kind="stable")
+        probabilities = fitted.calibration.probabilities(prediction.scores).round(_DECIMALS)
+        for place, classes in enumerate(ranking.T[1 : extras.top], 2):
+            columns[f"predicted_{place}"] = pa.array(fitted.classes[classes], label_type)
+            columns[f"confidence_{place}"] = probabilities[np.arange(len(classes)), classes]
     if extras.reasons:
         reasons = [found.reasons(extras.reasons) for found in explanations(fitted, texts)]
         columns["reasons"] = pa.array(reasons, pa.list_(pa.string()))
@@ -72,25 +105,22 @@ def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
     return pa.table(columns)
 
 
-def _columns(shared: tuple[TextClassifier, Extras], texts: Any) -> pa.Table:
-    return prediction_columns(shared[0], texts, shared[1])
-
-
 def with_new_columns(table: pa.Table, new: pa.Table) -> pa.Table:
     """Append columns. Those of an earlier prediction are kept, with `input_` before their names."""
-    present, names = set(map(normalize_name, table.column_names)), []
+    present = set(map(normalize_name, table.column_names))
     clashes = present & set(map(normalize_name, new.column_names))
-    for name in table.column_names:
-        if normalize_name(name) in clashes or ("predicted" in clashes and _OURS.fullmatch(name)):
+    fields = []
+    for field in table.schema:
+        name = field.name
+        is_earlier_extra = "predicted" in clashes and _EXTRA_COLUMN.fullmatch(name)
+        if is_earlier_extra or normalize_name(name) in clashes:
             while normalize_name(name) in present:
                 name = f"input_{name}"
-        names.append(name)
-    schema = pa.schema(
-        [*(f.with_name(n) for f, n in zip(table.schema, names, strict=True)), *new.schema]
-    )
-    return pa.Table.from_arrays([*table.columns, *new.columns], schema=schema)
+        fields.append(field.with_name(name))
+    return pa.table([*table.columns, *new.columns], schema=pa.schema([*fields, *new.schema]))
 
 
+@borrows_from(prediction_columns, read_rows)
 def predict(
     model: TextClassifier,
     source: Source,
@@ -99,7 +129,30 @@ def predict(
     *,
     scheduler: str | None = None,
 ) -> int:
-    """Write every row, in order, with its predictions, a batch at a time. Return how many rows."""
+    """Write every row of some files, in order, with its prediction. Memory stays bounded.
+
+    Parameters
+    ----------
+    {model, source}
+    output : str, path or None, default=None
+        The file to write, as `tables.open_writer` takes it. None means CSV on standard output.
+    {extras}
+    scheduler : str or None, default=None
+        The address of a Dask cluster to predict on. With None, this process predicts.
+
+    Returns
+    -------
+    n_rows : int
+        How many rows were written.
+
+    Examples
+    --------
+    >>> from termwise.tables import Source
+    >>> from termwise.workflows import train
+    >>> model = train(Source("sample/train.csv"))
+    >>> predict(model, Source("sample/test.csv"), "routed.csv", Extras(precision=0.9))
+    80
+    """
     if extras.precision is not None and np.isinf(model.threshold_for(extras.precision)):
         log.warning(
             f"No confidence reached a precision of {extras.precision}: all rows need review."
@@ -110,13 +163,14 @@ def predict(
             return rows, texts_for(model, rows)
 
     jobs = map(job, read_rows(source))
+    new_columns = partial(prediction_columns, model, extras=extras)
     results: Iterable[tuple[Rows, pa.Table]]
     if scheduler:
-        results = map_on_cluster(_columns, (model, extras), jobs, scheduler)
+        results = map_on_cluster(new_columns, jobs, scheduler)
     else:
-        results = ((rows, _columns((model, extras), texts)) for rows, texts in jobs)
+        results = ((rows, new_columns(texts)) for rows, texts in jobs)
     written = 0
-    with open_writer(output, as_paths(source.paths)) as writer:
+    with open_writer(output, source.paths) as writer:
         for rows, new in tracked(results, "Predicting", size=lambda result: len(result[0])):
             writer.write(with_new_columns(rows.table, new))
             written += len(rows)

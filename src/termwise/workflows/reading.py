@@ -29,7 +29,7 @@ def labelled_batches(source: Source) -> Iterator[Rows]:
         if len(rows):
             yield rows
     if not used:
-        raise no_rows(name_of(source), without_label, without_text)
+        raise no_rows(_name_of(source), without_label, without_text)
     if left_out := without_label + without_text:
         log.warning(
             f"Left out {left_out:,} of {used + left_out:,} rows: {without_label:,} without a "
@@ -38,10 +38,11 @@ def labelled_batches(source: Source) -> Iterator[Rows]:
 
 
 def all_labelled(source: Source) -> Rows:
+    """Read all of the usable rows into memory."""
     return read_all(labelled_batches(source))
 
 
-def name_of(source: Source) -> str:
+def _name_of(source: Source) -> str:
     return join_names([display_name(path) for path in as_paths(source.paths)])
 
 
@@ -54,11 +55,14 @@ def naming(source: Source) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name_of(source)}: {error}") from error
+        raise InputError(f"{_name_of(source)}: {error}") from error
 
 
 def source_for(model: TextClassifier, source: Source) -> Source:
-    """Read the columns that a model was trained on; or, if it had one and they lack it, the usual."""
+    """Return the source with the text columns that a model was trained on.
+
+    If the model had one column and the files lack it, the source keeps its own column instead.
+    """
     names = model.model_.names
     if names is None or names == source.text:
         return source
@@ -66,14 +70,14 @@ def source_for(model: TextClassifier, source: Source) -> Source:
     if len(names) > 1 or not all(map(os.path.exists, as_paths(source.paths))):
         return named
     for candidate in (named, source):
-        with suppress(InputError), closing(read_rows(candidate)) as batches:  # type: ignore[type-var]
+        with suppress(InputError), closing(read_rows(candidate)) as batches:
             next(batches, None)
             return candidate
     return named
 
 
 def texts_for(model: TextClassifier, rows: Rows) -> Texts:
-    """Match columns by name if they are the model's, and otherwise by position."""
+    """Return the rows' texts in the model's order: by name if the names match, or else as they are."""
     names, texts = model.model_.names or (), rows.texts
     given = {normalize_name(name): name for name in texts.column_names}
     if sorted(map(normalize_name, names)) == sorted(given) and len(given) == texts.num_columns:
@@ -81,12 +85,27 @@ def texts_for(model: TextClassifier, rows: Rows) -> Texts:
     return model.model_.read(Texts.of(texts))
 
 
-def joined_texts(rows: Rows) -> list[str]:
-    """Return one text a row, with a line break between its columns."""
-    return Texts.of(rows.texts).joined()
-
-
 def load_classifier(path: Location) -> TextClassifier:
+    """Open a model file, and check that it holds a fitted classifier.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `train` or `termwise.save`.
+
+    Returns
+    -------
+    model : TextClassifier
+        The fitted classifier.
+
+    Examples
+    --------
+    >>> from termwise.tables import Source
+    >>> from termwise.workflows import train
+    >>> _ = train(Source("sample/train.csv"), "shop.termwise")
+    >>> "delivery" in load_classifier("shop.termwise").classes_
+    True
+    """
     model = load(path)
     if not isinstance(model, TextClassifier) or not model.__sklearn_is_fitted__():
         raise InputError(f"{path} holds no fitted TextClassifier: make one with termwise train.")

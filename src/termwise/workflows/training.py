@@ -10,21 +10,22 @@ import pyarrow as pa
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
 from termwise.classify.training.folds import seed_from
+from termwise.docstrings import borrows_from
 from termwise.persistence.file import save
-from termwise.tables import InputError, Rows, Source
+from termwise.tables import InputError, Rows, Source, read_rows
 from termwise.tables.source import Location
 from termwise.tables.writers.atomic import check_output
 from termwise.weighting.labels import check_classes, class_array
 from termwise.workflows.cluster import fit_on_cluster
 from termwise.workflows.reading import all_labelled, labelled_batches, naming
-from termwise.workflows.shuffling import KEY, deal, shuffled
+from termwise.workflows.shuffling import KEY, shuffled, spill
 
 STREAM_BATCH_BYTES = 12 * 2**20
 _LABELS = pa.list_(pa.string())
 
 
-class _Spiller:
-    """Turns batches into tables to shuffle, and notes their classes."""
+class _KeyedRows:
+    """Turns batches into tables of a shuffling key, labels and texts, and notes their classes."""
 
     def __init__(self, seed: int) -> None:
         self.classes, self.n_rows, self.multilabel = class_array([]), 0, False
@@ -32,12 +33,8 @@ class _Spiller:
 
     def __call__(self, rows: Rows) -> pa.Table:
         labels: list[Any] = rows.labels or []
-        if isinstance(labels[0], list):
-            self.multilabel, lists = True, pa.array(labels, _LABELS)
-        else:
-            lists = pa.ListArray.from_arrays(
-                np.arange(len(rows) + 1), pa.array(labels, pa.string())
-            )
+        self.multilabel |= isinstance(labels[0], list)
+        lists = pa.array([own if isinstance(own, list) else [own] for own in labels], _LABELS)
         self.classes = class_array([*self.classes, *lists.values.unique().to_pylist()])
         self.n_rows += len(rows)
         keys = self._random.integers(2**64, size=len(rows), dtype=np.uint64)
@@ -48,25 +45,26 @@ class _Spiller:
 
 
 def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> TextClassifier:
-    """Shuffle on disk first, since a learner that meets one class after another forgets the first."""
-    spiller = _Spiller(seed_from(model.random_state))
+    """Shuffle on disk and then fit batch by batch. Rows sorted by class would make a learner forget."""
+    keyed = _KeyedRows(seed_from(model.random_state))
 
     def as_batch(table: pa.Table) -> dict[str, Any]:
         lists = table["labels"].to_pylist()
         return {
             "X": pa.table(table.columns[2:], list(source.text)),
-            "y": lists if spiller.multilabel else [label for (label,) in lists],
-            "classes": spiller.classes,
+            "y": lists if keyed.multilabel else [label for (label,) in lists],
+            "classes": keyed.classes,
             "groups": table[KEY].to_numpy() if source.group else None,
         }
 
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=scratch) as folder:
-        buckets = deal(map(spiller, labelled_batches(source)), Path(folder))
+        buckets = spill(map(keyed, labelled_batches(source)), Path(folder))
         with naming(source):
-            check_classes(spiller.classes, spiller.n_rows, spiller.multilabel)
+            check_classes(keyed.classes, keyed.n_rows, keyed.multilabel)
             return model.fit_batches(map(as_batch, shuffled(buckets, STREAM_BATCH_BYTES)))
 
 
+@borrows_from(read_rows)
 def train(
     source: Source,
     output: Location | None = None,
@@ -75,10 +73,33 @@ def train(
     stream: bool = False,
     scheduler: str | None = None,
 ) -> TextClassifier:
-    """Fit a classifier on labelled files, and save it if there is an `output`.
+    """Fit a classifier on labelled files, and save it if there is an output.
 
-    `stream` bounds the memory, and needs free disk space for a copy of the text beside the output.
-    `scheduler` is the address of a Dask cluster.
+    Rows without a label or without text are left out, and a warning is logged.
+
+    Parameters
+    ----------
+    {source}
+    output : str, path or None, default=None
+        The model file to write. With None, nothing is saved.
+    model : TextClassifier or None, default=None
+        The classifier to fit. None means one with the default settings.
+    stream : bool, default=False
+        Learn batch by batch on hashed features, in bounded memory. It needs free disk space for a
+        copy of the text, beside the output.
+    scheduler : str or None, default=None
+        The address of a Dask cluster to fit on. It goes with neither `stream` nor `Source.group`.
+
+    Returns
+    -------
+    model : TextClassifier
+        The fitted classifier: the one given or, on a cluster, a copy of it.
+
+    Examples
+    --------
+    >>> model = train(Source("sample/train.csv"), "shop.termwise")
+    >>> model.predict(["Where is my parcel?"]).tolist()
+    ['delivery']
     """
     model = TextClassifier() if model is None else model
     model._validate_params()

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.datasets import dump_svmlight_file
 from sklearn.pipeline import Pipeline
 
+from termwise.classify.features.texts import Texts
+from termwise.docstrings import borrows_from
 from termwise.engine.csr.matrix import Matrix
 from termwise.persistence.file import load
 from termwise.progress import tracked
@@ -18,7 +21,8 @@ from termwise.tables.writers.atomic import atomic_output, check_output
 from termwise.vectorizers.count import CountVectorizer
 from termwise.weighting.labels import Labels
 from termwise.weighting.weighter import TermWeighter
-from termwise.workflows.reading import joined_texts, naming
+from termwise.weighting.weights import SchemeConfig
+from termwise.workflows.reading import naming
 
 _SVMLIGHT = (".svm", ".svmlight", ".libsvm", ".txt")
 
@@ -28,20 +32,21 @@ def names_path(output: Location) -> Path:
     return Path(output).with_suffix(".features.json")
 
 
-def _steps(estimator: Any) -> list[Any]:
+def _steps(estimator: BaseEstimator) -> list[BaseEstimator]:
     return [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
 
 
-def load_vectorizer(path: Location) -> Any:
+def load_vectorizer(path: Location) -> BaseEstimator:
+    """Open a model file, and check that it holds a vectorizer with a vocabulary."""
     estimator = load(path)
     if not isinstance(_steps(estimator)[0], CountVectorizer) or not hasattr(estimator, "transform"):
         raise InputError(f"{path} holds no vectorizer with terms: make one with vectorize --save.")
     return estimator
 
 
-def _needs_labels(estimator: Any) -> bool:
+def _needs_labels(estimator: BaseEstimator) -> bool:
     weighters = (step for step in _steps(estimator) if isinstance(step, TermWeighter))
-    return any(weighter._method().definition.uses_labels for weighter in weighters)
+    return any(SchemeConfig(weighter.scheme).definition.uses_labels for weighter in weighters)
 
 
 def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
@@ -53,11 +58,34 @@ def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
         dump_svmlight_file(matrix, numbers.astype(int), str(path))
 
 
-def vectorize(estimator: Any, source: Source, output: Location, fit: bool = True) -> Matrix:
-    """Write a row for every row of the files, as npz or svmlight by the output's extension.
+@borrows_from(read_rows)
+def vectorize(
+    estimator: BaseEstimator, source: Source, output: Location, fit: bool = True
+) -> Matrix:
+    """Write a matrix with a row for every row of some files, for other tools.
 
-    `estimator` is a vectorizer, or a Pipeline that starts with one. A JSON file beside the output
-    lists the features, the classes and each row's label.
+    A file beside it, which ends in `.features.json`, lists the features, the classes and each row's
+    label.
+
+    Parameters
+    ----------
+    estimator : CountVectorizer, TfidfVectorizer or Pipeline
+        A vectorizer, or a pipeline that starts with one.
+    {source}
+    output : str or path
+        The file to write: SciPy's format if it ends in .npz, or svmlight if it ends in .svm.
+    fit : bool, default=True
+        Fit the estimator first. A scheme that uses labels is fitted on the labelled rows alone.
+
+    Returns
+    -------
+    matrix : sparse matrix of shape (n_rows, n_features)
+        What was written.
+
+    Examples
+    --------
+    >>> vectorize(CountVectorizer(max_features=100), Source("sample/test.csv"), "test.npz").shape
+    (80, 100)
     """
     suffix = Path(output).suffix.lower()
     if suffix not in (".npz", *_SVMLIGHT):
@@ -65,7 +93,7 @@ def vectorize(estimator: Any, source: Source, output: Location, fit: bool = True
     for path in (output, names_path(output)):
         check_output(path, source.paths)
     rows = read_all(tracked(read_rows(source, with_labels=True), "Reading rows", size=len))
-    texts, given = joined_texts(rows), list[Any](rows.labels or ())
+    texts, given = Texts.of(rows.texts).joined(), list[Any](rows.labels or ())
     multilabel = isinstance(given[0], list)
     lists = [[label for label in (cell if multilabel else [cell]) if label] for cell in given]
     labels = Labels.of(lists)._replace(multilabel=multilabel)
