@@ -19,9 +19,6 @@ NOT_YET_DOCUMENTED = {
     # The vectorizers.
     *("CountVectorizer", "TfidfVectorizer", "HashingVectorizer", "DictVectorizer", "FeatureHasher"),
     *("strip_accents_ascii", "strip_accents_unicode", "strip_tags"),
-    # Packages.
-    *("image", "persistence", "warming"),
-    "weighting",
 }
 
 PROTOCOLS = [FitsFromStatistics, Saveable, Versioned]
@@ -51,7 +48,7 @@ def own_methods(kind):
 
 
 def is_waiting(public):
-    return bool(NOT_YET_DOCUMENTED & {public.__name__, public.__module__.split(".")[1]})
+    return public.__name__ in NOT_YET_DOCUMENTED
 
 
 PUBLIC = [public for public in dict.fromkeys(names_in_the_manual()) if callable(public)]

@@ -3,6 +3,7 @@
 import unicodedata
 
 LONGEST_NAME = 1_000
+"""Longer text is no name, and is not normalised, which can take quadratic time."""
 
 
 def normalize_name(name: str) -> str:

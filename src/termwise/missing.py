@@ -1,12 +1,12 @@
 """What counts as a missing value."""
 
 import sys
-from typing import Any
 
 import numpy as np
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
+    """Say whether a value is None, NaN, or pandas's NA or NaT."""
     if value is None or (isinstance(value, float | np.floating) and value != value):
         return True
     pandas = sys.modules.get("pandas")

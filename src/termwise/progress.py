@@ -28,7 +28,10 @@ def tracked(
     size: Callable[[Item], int] = lambda item: 1,
     always: bool = False,
 ) -> Iterator[Item]:
-    """Yield the items, with a bar that adds up their sizes if bars are wanted."""
+    """Yield the items, with a bar inside `showing_progress`, or `always`.
+
+    The bar advances by each item's `size`, towards `total` if that is known.
+    """
     if not (always or _wanted.get()):
         yield from items
         return

@@ -16,7 +16,11 @@ _TEXTS = ["Café au lait, 我喜欢猫", " ".join(f"word{number}" for number in 
 def warmup() -> None:
     """Compile or load every common kernel, and use kernels from now on even for small jobs.
 
-    They are cached on disk, so running this while building a container image spares its users.
+    They are cached on disk, so running this while building a container image spares its users the wait.
+
+    Examples
+    --------
+    >>> warmup()
     """
     with use_route("compiled"):
         for analyzer in ("word", "char", "char_wb"):

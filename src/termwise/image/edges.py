@@ -69,7 +69,7 @@ def _write_distances(near: Array, far: Array, out: Array) -> None:
 
 
 def _unwrapped(data: Array, n_nodes: int) -> Array:
-    """Widen signed integers if a distance overflowed them, as from -100 to 100 does in int8."""
+    """Return the data in a wider type if a distance overflowed, as from -100 to 100 does in int8."""
     distances, diagonal = data[: len(data) - n_nodes], data[len(data) - n_nodes :]
     if data.dtype.kind != "i" or distances[: len(distances) // 2].min(initial=0) >= 0:
         return data
@@ -85,7 +85,8 @@ def graph_entries(shape: Shape, mask: Flags | None, weights: Array | np.dtype) -
     axes = [_Links(shape, axis, mask) for axis in (2, 1, 0) if shape[axis] > 1 and n_pixels]
     bounds = [0, *accumulate(links.count for links in axes)]
     kept = slice(None) if mask is None else mask.nonzero()[0]
-    n_edges, n_nodes = bounds[-1], n_pixels if isinstance(kept, slice) else len(kept)
+    n_edges = bounds[-1]
+    n_nodes = n_pixels if isinstance(kept, slice) else len(kept)
     size = 2 * n_edges + n_nodes
 
     rows, columns = (np.empty(size, index_dtype(size)) for _ in range(2))

@@ -31,6 +31,7 @@ _FUNCTION_CONSTRAINTS = {"image": [np.ndarray], "patch_size": [tuple, list], **_
 
 
 def _sample_size(max_patches: Any, available: int) -> int:
+    """Return how many patches to draw, given a count or a fraction of those available."""
     if isinstance(max_patches, Integral) and int(max_patches) > 0:
         return min(int(max_patches), available)
     if isinstance(max_patches, float | np.floating) and 0 < max_patches < 1:
@@ -76,7 +77,8 @@ def _cut(
     else:
         size = _sample_size(max_patches, tiling.n_patches)
         patches = np.ascontiguousarray(_sampled(windows, size, random_state), dtype)
-    return patches.reshape(-1, *tiling.patch, *([channels] if channels > 1 else []))
+    shape = (*tiling.patch, channels) if channels > 1 else tiling.patch
+    return patches.reshape(-1, *shape)
 
 
 def _is_plainly_valid(image: Array) -> bool:
@@ -171,13 +173,34 @@ class PatchExtractor(TransformerMixin, BaseEstimator):
 
     @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Check the parameters. Nothing is learnt, and the data are not read."""
+        """Check the parameters. There is nothing to learn.
+
+        Parameters
+        ----------
+        X : array-like
+            Ignored.
+        y : object, default=None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The extractor.
+        """
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Return as float64 the patches of the first image, then of the second, and so on.
+        """Cut each image into patches.
 
-        `X` has the shape (n_images, height, width) or (n_images, height, width, n_channels).
+        Parameters
+        ----------
+        X : array-like of shape (n_images, height, width) or (n_images, height, width, n_channels)
+            The images.
+
+        Returns
+        -------
+        patches : ndarray of shape (n_patches, *patch_size) or (n_patches, *patch_size, n_channels)
+            As float64: the first image's patches, then the second's, and so on.
         """
         images = validate_data(self, X, reset=False, ensure_2d=False, allow_nd=True)
         if images.ndim < 3:

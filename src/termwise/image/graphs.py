@@ -133,7 +133,8 @@ def img_to_graph(
 
     Returns
     -------
-    sparse matrix or ndarray of shape (n_nodes, n_nodes)
+    graph : sparse matrix or ndarray of shape (n_nodes, n_nodes)
+        The symmetric adjacency matrix.
 
     Examples
     --------
@@ -166,8 +167,10 @@ def grid_to_graph(
 
     Parameters
     ----------
-    n_x, n_y, n_z : int
-        The grid's shape. Nodes are its points in row-major order.
+    n_x, n_y : int
+        The grid's first two sides. Nodes are its points in row-major order.
+    n_z : int, default=1
+        Its third side.
     mask : ndarray, default=None
         Keeps the points where it is not zero. It is read flattened, whatever its shape.
     return_as : type, default=scipy.sparse.coo_array
@@ -177,7 +180,8 @@ def grid_to_graph(
 
     Returns
     -------
-    sparse matrix or ndarray of shape (n_nodes, n_nodes)
+    graph : sparse matrix or ndarray of shape (n_nodes, n_nodes)
+        The symmetric adjacency matrix.
 
     Examples
     --------

@@ -48,9 +48,8 @@ def _add_windows(patches: Array, windows: Floats) -> None:
     """Add a patch at a time, or one pixel of all patches at a time if that takes fewer steps."""
     if prod(patches.shape[2:4]) < prod(patches.shape[:2]):
         # A pixel is last in the first patch that holds it, so the pixels are taken backwards.
-        patches, windows = (
-            array.transpose(2, 3, 0, 1, 4)[::-1, ::-1] for array in (patches, windows)
-        )
+        patches = patches.transpose(2, 3, 0, 1, 4)[::-1, ::-1]
+        windows = windows.transpose(2, 3, 0, 1, 4)[::-1, ::-1]
     for place in np.ndindex(patches.shape[:2]):
         windows[place] += patches[place]
 
@@ -112,7 +111,7 @@ def reconstruct_from_patches_2d(
 
     Raises
     ------
-    ValueError
+    InputError
         If there are too few or too many patches, or if they leave a pixel uncovered.
 
     Examples

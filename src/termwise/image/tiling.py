@@ -51,9 +51,8 @@ class Tiling:
         patch = _positive_pair("patch_size", patch_size)
         steps = _positive_pair("stride", [stride] * 2 if isinstance(stride, Integral) else stride)
         counts = []
-        for name, extent, side, step in zip(
-            ("height", "width"), image_shape[:2], patch, steps, strict=True
-        ):
+        for axis, name in enumerate(["height", "width"]):
+            extent, side, step = image_shape[axis], patch[axis], steps[axis]
             if side > extent:
                 raise InputError(
                     f"{name.title()} of the patch should be less than the {name} of the image. "

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 import termwise
@@ -31,7 +32,7 @@ _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozen
 _PYTHON_TYPES = {kind.__name__: kind for kind in (bool, int, float)}
 
 
-def _estimator_class(name: str) -> Any:
+def _estimator_class(name: str) -> type[BaseEstimator]:
     require(name in ESTIMATORS, "the kind of estimator")
     return getattr(termwise.image if name == "PatchExtractor" else termwise, name)
 
@@ -41,9 +42,10 @@ class Encoder:
 
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
-        self.estimators: list[Any] = []
+        self.estimators: list[BaseEstimator] = []
 
     def encode(self, value: Any, name: str) -> Any:
+        """Return a value as JSON, and put its arrays in `arrays`. Error messages call it `name`."""
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
@@ -60,27 +62,24 @@ class Encoder:
             kind = "set" if isinstance(value, set) else "frozenset"
             return {kind: self.encode(sorted(value, key=repr), name)}
         if isinstance(value, Mapping):
-            return {
-                "dict": [[self.encode(k, name), self.encode(v, name)] for k, v in value.items()]
-            }
+            return {"dict": [self.encode(list(pair), name) for pair in value.items()]}
         if isinstance(value, sparse.csr_array):
             parts = value.data, value.indices, value.indptr, value.shape
             return {"csr": self.encode(list(parts), name)}
-        if isinstance(value, np.dtype) or (
-            isinstance(value, type) and issubclass(value, np.generic)
-        ):
+        is_scalar_type = isinstance(value, type) and issubclass(value, np.generic)
+        if is_scalar_type or isinstance(value, np.dtype):
             return {"dtype": np.dtype(value).name}
         if isinstance(value, type) and value in _PYTHON_TYPES.values():
             return {"type": value.__name__}
         return self._encode_estimator(value, name)
 
     def _encode_array(self, array: Array) -> Any:
-        """Leave out the rows of zeros where most are: hashed features make many."""
-        used: Any = array.reshape(len(array), -1).any(axis=1) if array.size > _SMALL_ARRAY else None
-        if used is not None and 2 * np.count_nonzero(used) < len(used):
-            return {
-                "rows": [len(array), self._stored(np.packbits(used)), self._stored(array[used])]
-            }
+        """Store an array, without its rows of zeros if they are most of it, as with hashed features."""
+        if array.size > _SMALL_ARRAY:
+            used = np.asarray(array.reshape(len(array), -1).any(axis=1))
+            if 2 * np.count_nonzero(used) < len(used):
+                bits, rows = self._stored(np.packbits(used)), self._stored(array[used])
+                return {"rows": [len(array), bits, rows]}
         return self._stored(array)
 
     def _stored(self, array: Array) -> Any:
@@ -91,9 +90,7 @@ class Encoder:
     def _encode_estimator(self, value: Any, name: str) -> Any:
         kind = type(value).__name__
         if type(value) is Pipeline:
-            steps = [
-                [step, self.encode(inner, f'the step "{step}"')] for step, inner in value.steps
-            ]
+            steps = [[key, self.encode(step, f'the step "{key}"')] for key, step in value.steps]
             return {"pipeline": steps}
         if kind not in ESTIMATORS or type(value) is not _estimator_class(kind):
             shown = getattr(value, "__qualname__", kind)
@@ -113,7 +110,7 @@ class Decoder:
 
     def __init__(self, arrays: Mapping[str, Array], version: int) -> None:
         self._arrays, self._version = arrays, version
-        self.estimators: list[Any] = []
+        self.estimators: list[BaseEstimator] = []
 
     def decode(self, tree: Any) -> Any:
         if isinstance(tree, list):
@@ -148,7 +145,7 @@ class Decoder:
                 return self._decode_estimator(*body)
         raise InputError("something is wrong with the structure")
 
-    def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> Any:
+    def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> BaseEstimator:
         values = {key: self.decode(own) for key, own in parameters.items()}
         estimator = _estimator_class(kind)(**values)
         estimator._validate_params()
@@ -159,7 +156,8 @@ class Decoder:
 
 
 def _with_zero_rows(height: int, bits: Array, rows: Array) -> Array:
-    require(len(bits) == -(-height // 8), "the height of an array")
+    """Rebuild an array from the rows that are not zero, and a packed bit for each row that says so."""
+    require(len(bits) == (height + 7) // 8, "the height of an array")
     require(height * math.prod(rows.shape[1:]) <= 2 * limits.MODEL_WEIGHTS, "the size of an array")
     array = np.zeros((height, *rows.shape[1:]), rows.dtype)
     array[np.unpackbits(bits, count=height).view(bool)] = rows

@@ -1,10 +1,13 @@
 """Converting estimators to and from scikit-learn's, with their fitted state."""
 
+from collections.abc import Callable
 from copy import deepcopy
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from sklearn import feature_extraction
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 import termwise
@@ -15,7 +18,7 @@ from termwise.vectorizers.base import RULE_OF_PATTERN, TextVectorizer
 from termwise.vectorizers.vocabulary.terms import WatchedDict
 from termwise.weighting.tfidf import as_weights
 
-_MODULES = {
+_SUBMODULES = {
     "CountVectorizer": "text",
     "TfidfVectorizer": "text",
     "HashingVectorizer": "text",
@@ -24,25 +27,22 @@ _MODULES = {
     "DictVectorizer": None,
     "FeatureHasher": None,
 }
-_FITTED = (
-    "vocabulary_",
-    "fixed_vocabulary_",
-    "feature_names_",
-    "n_features_in_",
-    "feature_names_in_",
-)
+"""Where each class is, both in `termwise` and in `sklearn.feature_extraction`."""
+_COPIED = "fixed_vocabulary_", "feature_names_", "n_features_in_", "feature_names_in_"
 
 
-def _class_in(package: Any, name: str) -> Any:
-    return getattr(getattr(package, _MODULES[name] or "") if _MODULES[name] else package, name)
+def _class_in(package: ModuleType, name: str) -> type[BaseEstimator]:
+    submodule = _SUBMODULES[name]
+    return getattr(getattr(package, submodule) if submodule else package, name)
 
 
-def _check_kind(estimator: Any, package: Any) -> str:
+def _check_kind(estimator: Any, package: ModuleType) -> str:
+    """Return the estimator's class name, if it is exactly one of the package's own classes."""
     name = type(estimator).__name__
-    if name not in _MODULES or type(estimator) is not _class_in(package, name):
+    if name not in _SUBMODULES or type(estimator) is not _class_in(package, name):
         raise TypeError(
             f"Cannot convert a {type(estimator).__module__}.{name}: give one of "
-            f"{package.__name__}'s own {', '.join(_MODULES)}, not a subclass."
+            f"{package.__name__}'s own {', '.join(_SUBMODULES)}, not a subclass."
         )
     replaced = [own for own in vars(estimator) if callable(getattr(type(estimator), own, None))]
     if replaced:
@@ -53,16 +53,17 @@ def _check_kind(estimator: Any, package: Any) -> str:
 def _copy_state(source: Any, target: Any) -> None:
     if type(source).__name__ == "TfidfTransformer" and hasattr(source, "idf_"):
         target.idf_ = deepcopy(source.idf_)
-    for attribute in _FITTED:
+    if (columns := getattr(source, "vocabulary_", None)) is not None:
+        kind = WatchedDict if isinstance(target, TextVectorizer) else dict
+        terms = sorted(columns, key=columns.get)
+        target.vocabulary_ = kind((term, int(columns[term])) for term in terms)
+    for attribute in _COPIED:
         if (value := getattr(source, attribute, None)) is not None:
-            if attribute == "vocabulary_":
-                kind = WatchedDict if isinstance(target, TextVectorizer) else dict
-                value = kind((term, int(value[term])) for term in sorted(value, key=value.get))
-            setattr(target, attribute, value if attribute == "vocabulary_" else deepcopy(value))
+            setattr(target, attribute, deepcopy(value))
 
 
 def _found_idf(transformer: Any) -> Any:
-    """Return a fitted `TfidfTransformer`'s idf, or None if it uses none."""
+    """Return a fitted `TfidfTransformer`'s idf, or None if it uses none. Raise if it was lost."""
     idf = getattr(transformer, "idf_", None)
     if idf is None and getattr(transformer, "use_idf", True):
         raise InputError(
@@ -75,50 +76,59 @@ def _found_idf(transformer: Any) -> Any:
 
 def _scaling_of(vectorizer: Any) -> Scaling:
     """Read the inner transformer: parameters changed since the fit do not count until the next."""
-    transformer = getattr(vectorizer, "_tfidf", None)
+    transformer: Any = getattr(vectorizer, "_tfidf", None)
     idf = _found_idf(transformer)
     _check_kind(transformer, feature_extraction)
     weights = None if idf is None else as_weights(idf).copy()
-    return Scaling(weights, vectorizer._tfidf.sublinear_tf, vectorizer._tfidf.norm)
+    return Scaling(weights, transformer.sublinear_tf, transformer.norm)
 
 
-def _each_step(pipeline: Pipeline, convert: Any, package: Any) -> Pipeline:
-    def is_ours(step: Any) -> bool:
+def _each_step(pipeline: Pipeline, convert: Callable[[Any], Any], package: ModuleType) -> Pipeline:
+    """Convert the steps that are the package's own, and keep the others."""
+
+    def is_convertible(step: Any) -> bool:
         return isinstance(step, Pipeline) or type(step).__module__.startswith(package.__name__)
 
-    return Pipeline(
-        [(name, convert(step) if is_ours(step) else step) for name, step in pipeline.steps]
-    )
+    steps = [(key, convert(step) if is_convertible(step) else step) for key, step in pipeline.steps]
+    return Pipeline(steps)
 
 
-def from_sklearn(estimator: Any) -> Any:
-    """Return termwise's twin of a `sklearn.feature_extraction` estimator, with the same output.
+def from_sklearn(estimator: BaseEstimator) -> Any:
+    """Convert one of `sklearn.feature_extraction`'s estimators to termwise's, with its fitted state.
 
-    It keeps scikit-learn's token pattern. In a Pipeline, other steps are left as they are.
+    Parameters
+    ----------
+    estimator : estimator or Pipeline
+        One of scikit-learn's own classes, not a subclass. A pipeline's other steps are kept as they are.
 
+    Returns
+    -------
+    converted : estimator or Pipeline
+        It gives the same output, and so keeps scikit-learn's token pattern.
+
+    Examples
+    --------
     >>> from sklearn.feature_extraction.text import CountVectorizer
     >>> from_sklearn(CountVectorizer().fit(["to be"])).transform(["not to be"]).toarray()
     array([[1, 1]])
     """
     if isinstance(estimator, Pipeline):
         return _each_step(estimator, from_sklearn, feature_extraction)
-    ours = _class_in(termwise, _check_kind(estimator, feature_extraction))(
-        **estimator.get_params(False)
-    )
+    kind = _class_in(termwise, _check_kind(estimator, feature_extraction))
+    ours = kind(**estimator.get_params(deep=False))
     if getattr(ours, "token_pattern", None) in RULE_OF_PATTERN:  # To scikit-learn, just a pattern.
         ours.token_pattern = f"{estimator.token_pattern}(?#regex)"
     _copy_state(estimator, ours)
+    is_fitted = hasattr(estimator, "_tfidf") or hasattr(estimator, "vocabulary_")
     if isinstance(ours, termwise.TfidfTransformer) and hasattr(estimator, "n_features_in_"):
         _found_idf(estimator)
-    elif isinstance(ours, termwise.TfidfVectorizer) and {"_tfidf", "vocabulary_"} & set(
-        vars(estimator)
-    ):
+    elif isinstance(ours, termwise.TfidfVectorizer) and is_fitted:
         ours._scaling = _scaling_of(estimator)
     return ours
 
 
 def _text_parameters(vectorizer: TextVectorizer) -> dict[str, Any]:
-    """Say in scikit-learn's parameters what ours mean."""
+    """Return the parameters that must change for scikit-learn to find the same terms."""
     if vectorizer.input == "tokens" or vectorizer.missing != "error" or vectorizer.stem_language:
         raise InputError(
             'scikit-learn has nothing like input="tokens", missing="empty" or stem_language, so it '
@@ -135,11 +145,30 @@ def _text_parameters(vectorizer: TextVectorizer) -> dict[str, Any]:
     return changed
 
 
-def to_sklearn(estimator: Any) -> Any:
-    """Return scikit-learn's twin of an estimator, with the same output, or raise an error.
+def to_sklearn(estimator: BaseEstimator) -> Any:
+    """Convert one of termwise's estimators to scikit-learn's, with its fitted state.
 
-    The default word rule goes along as the twin's `tokenizer`, so the twin still needs termwise.
-    One that was fitted with an explicit `token_pattern` does not.
+    Parameters
+    ----------
+    estimator : estimator or Pipeline
+        A class that scikit-learn has too, not a subclass. A pipeline may have steps from elsewhere.
+
+    Returns
+    -------
+    converted : estimator or Pipeline
+        It gives the same output. The default word rule goes along as its `tokenizer`, so it still
+        needs termwise, unless the estimator had an explicit `token_pattern`.
+
+    Raises
+    ------
+    InputError
+        If an option, such as `stem_language`, has no counterpart in scikit-learn.
+
+    Examples
+    --------
+    >>> converted = to_sklearn(termwise.CountVectorizer().fit(["to be"]))
+    >>> type(converted).__module__
+    'sklearn.feature_extraction.text'
     """
     if isinstance(estimator, Pipeline):
         return _each_step(estimator, to_sklearn, termwise)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import warnings
 from importlib import metadata
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+from sklearn.base import BaseEstimator
 
 from termwise.analysis import word_rule
 from termwise.engine.runtime.dtypes import Array
@@ -18,6 +18,7 @@ from termwise.errors import InputError
 from termwise.persistence.codec import Decoder, Encoder
 from termwise.persistence.migrations import terms_of_word_rule_1
 from termwise.state import Versioned, require
+from termwise.tables.source import Location
 from termwise.tables.writers.atomic import atomic_output
 
 FORMAT_VERSION = 2
@@ -42,17 +43,34 @@ def _version_of(part: str) -> str:
     return metadata.version(packages[part]) if part in packages else str(word_rule.VERSION)
 
 
-def _versions(estimators: list[Any]) -> dict[str, str]:
+def _versions(estimators: list[BaseEstimator]) -> dict[str, str]:
     """Name the versions of what decides these estimators' terms."""
     versioned = [estimator for estimator in estimators if isinstance(estimator, Versioned)]
     parts = {part for estimator in versioned for part in estimator.versioned_parts()}
     return {part: _version_of(part) for part in sorted(parts)}
 
 
-def save(estimator: Any, path: str | os.PathLike[str]) -> None:
-    """Save one of termwise's estimators, or a Pipeline of them. The file appears whole or not at all.
+def save(estimator: BaseEstimator, path: Location) -> None:
+    """Save an estimator as data, with no code.
 
-    The same fit gives the same bytes. A parameter that is code, such as a tokenizer, is refused.
+    The file appears whole or not at all, and the same fit gives the same bytes.
+
+    Parameters
+    ----------
+    estimator : estimator or Pipeline
+        One of termwise's own estimators, fitted or not, or a pipeline of them.
+    path : str or path
+        The file to write. One that exists is replaced.
+
+    Raises
+    ------
+    InputError
+        If the estimator holds code, such as a tokenizer, a subclass or a scikit-learn learner.
+
+    Examples
+    --------
+    >>> from termwise import CountVectorizer
+    >>> save(CountVectorizer().fit(["to be or not"]), "words.termwise")
     """
     encoder = Encoder()
     tree = encoder.encode(estimator, "this object")
@@ -70,47 +88,77 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         temporary.write_bytes(safetensors.numpy.save(arrays, {"termwise": header}))
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved estimator. No code in the file is run, and a damaged file is refused."""
+def load(path: Location) -> Any:
+    """Open a saved estimator. No code in the file is run.
+
+    A warning says if the word rule, the segmenter or the stemmer has changed since it was saved.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `save` or `termwise train`, of this release or an earlier one.
+
+    Returns
+    -------
+    estimator : estimator or Pipeline
+        What was saved.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, is not a model, or has a newer format.
+
+    Examples
+    --------
+    >>> from termwise import CountVectorizer
+    >>> save(CountVectorizer().fit(["to be or not"]), "words.termwise")
+    >>> load("words.termwise").get_feature_names_out().tolist()
+    ['be', 'not', 'or', 'to']
+    """
     Path(path).open("rb").close()  # For Python's own error if it is missing or a folder.
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            version, checksum, body = (file.metadata() or {})["termwise"].split(" ", 2)
-            if int(version) > FORMAT_VERSION:
+            number, checksum, body = (file.metadata() or {})["termwise"].split(" ", 2)
+            if (version := int(number)) > FORMAT_VERSION:
                 raise ModelFileError(
-                    f"{path} has model format {int(version)}, and this release of termwise reads up "
+                    f"{path} has model format {version}, and this release of termwise reads up "
                     f"to {FORMAT_VERSION}: upgrade termwise."
                 )
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        if checksum != _checksum(body, arrays) or int(version) < 1:
+        if checksum != _checksum(body, arrays) or version < 1:
             raise InputError("its checksum does not match")
-        document = json.loads(body if int(version) == 1 else arrays[body].tobytes())
-        decoder = Decoder(arrays, int(version))
-        estimator, saved_versions = (
-            decoder.decode(document["estimator"]),
-            dict(document["versions"]),
-        )
-        require(hasattr(estimator, "get_params"), "the structure")
+        document = json.loads(body if version == 1 else arrays[body].tobytes())
+        decoder = Decoder(arrays, version)
+        estimator = decoder.decode(document["estimator"])
+        saved_versions = dict(document["versions"])
+        require(isinstance(estimator, BaseEstimator), "the structure")
     except ModelFileError:
         raise
     except Exception as error:
-        cause = f" ({str(error).splitlines()[0][:120]})" if isinstance(error, InputError) else ""
+        cause = f" ({str(error)[:120]})" if isinstance(error, InputError) else ""
         raise ModelFileError(
             f"{path} is damaged, or is not a termwise model{cause}: copy or train it again."
         ) from error
+    _warn_if_terms_differ(path, saved_versions, decoder.estimators)
+    return estimator
+
+
+def _warn_if_terms_differ(
+    path: Location, saved_versions: dict[str, str], estimators: list[BaseEstimator]
+) -> None:
+    """Warn the caller of `load` if what decides the terms has changed since the file was saved."""
     if saved_versions.get("word rule") == "1":
         del saved_versions["word rule"]
-        if stale := terms_of_word_rule_1(decoder.estimators):
+        if stale := terms_of_word_rule_1(estimators):
             warnings.warn(
                 f"{path} was trained with version 1 of the word rule. Texts no longer give "
                 f"{len(stale):,} of its terms, such as {stale[:3]}: train it again to use them.",
-                stacklevel=2,
+                stacklevel=3,
             )
     for part, saved in saved_versions.items():
         if saved != _version_of(part):
             warnings.warn(
                 f"{path} was trained with version {saved} of the {part}, and this is "
                 f"{_version_of(part)}: a few terms may differ. Train it again to be exact.",
-                stacklevel=2,
+                stacklevel=3,
             )
-    return estimator

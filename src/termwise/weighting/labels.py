@@ -1,4 +1,4 @@
-"""Labels, one or several a row, as a sparse table of which row is in which class."""
+"""Labels, single or multilabel, as a sparse indicator matrix of rows by classes."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -15,7 +15,7 @@ from termwise.engine.runtime.dtypes import Array, Ids, offsets_of
 from termwise.errors import InputError
 from termwise.missing import is_missing
 
-_SEVERAL = list | tuple | set | frozenset | np.ndarray
+_COLLECTION = list | tuple | set | frozenset | np.ndarray
 
 
 def class_array(labels: Iterable[Any]) -> Array:
@@ -35,9 +35,15 @@ def class_array(labels: Iterable[Any]) -> Array:
 
 
 def joined_classes(first: Array, second: Array) -> Array:
-    """Return the classes of both. A table's columns keep their order, unless others join them."""
+    """Return the sorted union of two arrays of classes.
+
+    If `second` adds nothing to `first`, or `first` is empty, the order given is kept: it may be that of
+    an indicator matrix's columns.
+    """
     both = class_array([*first, *second])
-    return first if len(both) == len(first) else second if not len(first) else both
+    if len(both) == len(first):
+        return first
+    return both if len(first) else second
 
 
 def class_numbers(classes: Array, labels: Array) -> Ids:
@@ -47,15 +53,19 @@ def class_numbers(classes: Array, labels: Array) -> Ids:
 
 
 def _column_classes(y: Any, width: int) -> Array:
-    """Name a table's classes by its columns if those are named in text, or else number them."""
+    """Name an indicator matrix's classes by its columns if those are text, or else number them."""
     frame = nw.from_native(y, pass_through=True)
     if isinstance(frame, nw.DataFrame) and all(isinstance(name, str) for name in frame.columns):
         return np.array(frame.columns, object)
     return class_array(range(width))
 
 
-def _flags(y: Any) -> Array | None:
-    """Return y as an array if it is a table of 0 and 1. Lists must repeat a value to count as one."""
+def _as_indicator(y: Any) -> Array | None:
+    """Return y as an array if it is an indicator matrix, or else None.
+
+    Nested lists such as [[0, 1], [1, 0]] could be lists of labels too. They count as a matrix only if
+    some row repeats a value, which a list of labels would not.
+    """
     if sparse.issparse(y):
         return np.asarray(y.toarray())
     if isinstance(y, list) and y and isinstance(y[0], list):
@@ -67,8 +77,10 @@ def _flags(y: Any) -> Array | None:
     table = np.asarray(y)
     if table.dtype == object and all(isinstance(cell, Real | np.bool_) for cell in table.flat):
         table = table.astype(float)  # A frame whose columns differ in type.
-    is_flags = table.shape[1] > 1 and table.dtype.kind in "biuf" and np.isin(table, (0, 1)).all()
-    return table if is_flags else None
+    is_indicator = (
+        table.shape[1] > 1 and table.dtype.kind in "biuf" and np.isin(table, (0, 1)).all()
+    )
+    return table if is_indicator else None
 
 
 def _as_list(y: Any) -> list[Any]:
@@ -84,56 +96,68 @@ def _as_list(y: Any) -> list[Any]:
 
 
 class Labels(NamedTuple):
+    """Each row's classes, whatever form they were given in.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+        The distinct labels.
+    membership : CSR array of shape (n_rows, n_classes)
+        The indicator matrix, with a 1 for each label.
+    multilabel : bool
+        Whether a row may have any number of labels.
+    is_indicator : bool
+        Whether the labels were given as an indicator matrix.
+    """
+
     classes: Array
     membership: Matrix
-    """Rows by classes, with a 1 for each label."""
     multilabel: bool
-    """Whether the rows came with lists of labels."""
     is_indicator: bool = False
-    """Whether they came as a table of 0 and 1, whose columns are the classes."""
 
     @classmethod
     def of(cls, y: Any, n_rows: int | None = None) -> "Labels":
-        """Read labels, lists of labels, or a table of 0 and 1 whose columns are the classes."""
-        flags = _flags(y)
-        rows = _as_list(y) if flags is None else [row.nonzero()[0] for row in flags]
+        """Read labels, lists of labels, or an indicator matrix. There must be `n_rows`, if given."""
+        indicator = _as_indicator(y)
+        rows = _as_list(y) if indicator is None else [row.nonzero()[0] for row in indicator]
         if n_rows not in (None, len(rows)):
             raise InputError(f"There are {n_rows:,} documents but {len(rows):,} labels.")
-        multilabel = any(issubclass(kind, _SEVERAL) for kind in set(map(type, rows)))
+        multilabel = any(issubclass(kind, _COLLECTION) for kind in set(map(type, rows)))
         lengths, flat = np.ones(len(rows), np.int64), rows
         if multilabel:
-            rows = [set(row) if isinstance(row, _SEVERAL) else [row] for row in rows]
-            lengths[:], flat = list(map(len, rows)), list(chain.from_iterable(rows))
+            rows = [set(row) if isinstance(row, _COLLECTION) else [row] for row in rows]
+            lengths[:] = list(map(len, rows))
+            flat = list(chain.from_iterable(rows))
         offsets, distinct = offsets_of(lengths), set(flat)
         if any(map(is_missing, distinct)):
             place = next(place for place, label in enumerate(flat) if is_missing(label))
             row = offsets.searchsorted(place, "right") - 1
             raise InputError(f"The label in row {row} is missing: drop that row, or label it.")
-        classes = class_array(distinct if flags is None else range(flags.shape[1]))
+        classes = class_array(distinct if indicator is None else range(indicator.shape[1]))
         number = {label: place for place, label in enumerate(classes.tolist())}
         columns = np.fromiter(map(number.__getitem__, flat), np.int32, len(flat))
         ones = np.ones(len(flat), np.float32)
         membership = sparse.csr_array((ones, columns, offsets), (len(rows), len(classes)))
-        if flags is not None:
+        if indicator is not None:
             classes = _column_classes(y, len(classes))
-        return cls(classes, membership.sorted_indices(), multilabel, flags is not None)
+        return cls(classes, membership.sorted_indices(), multilabel, indicator is not None)
 
     def among(self, classes: Array) -> "Labels":
-        """Number the same labels by an array of classes that includes them."""
+        """Return the same labels, with a column for each of `classes`, which must include them."""
         old = self.membership
         columns = class_numbers(classes, self.classes)[old.indices]
         membership = sparse.csr_array((old.data, columns, old.indptr), (old.shape[0], len(classes)))
         return self._replace(classes=classes, membership=membership)
 
     def matched_to(self, classes: Array) -> "Labels":
-        """Read a table of 0 and 1 by position, if either it or these classes have no names."""
+        """Give an indicator matrix's columns these classes by position, unless both sides have names."""
         is_as_wide = self.is_indicator and len(classes) == len(self.classes)
         if is_as_wide and (classes.dtype != object or self.classes.dtype != object):
             return self._replace(classes=classes)
         return self
 
     def without_unused_classes(self) -> "Labels":
-        """Drop the classes that no row has, unless they are a table's columns."""
+        """Drop the classes that no row has, unless they were given as an indicator matrix."""
         used = np.flatnonzero((self.membership.sum(axis=0) > 0) | self.is_indicator)
         return self._replace(classes=self.classes[used], membership=self.membership[:, used])
 
@@ -141,7 +165,7 @@ class Labels(NamedTuple):
         return self._replace(membership=self.membership[rows])
 
     def flags(self) -> Array:
-        """Return the table as dense booleans."""
+        """Return the indicator matrix as dense booleans."""
         return self.membership.astype(bool).toarray()
 
 
@@ -153,9 +177,8 @@ def check_classes(classes: Array, n_rows: int, multilabel: bool) -> None:
         found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no class"
         raise InputError(f"The labels have {found}: at least two classes are needed.")
     share = len(classes) / n_rows
-    if not multilabel and (
-        (len(classes) >= 20 and share > 0.9) or (len(classes) > 200 and share > 0.5)
-    ):
+    like_ids = (len(classes) >= 20 and share > 0.9) or (len(classes) > 200 and share > 0.5)
+    if like_ids and not multilabel:
         raise InputError(
             f"There are {len(classes):,} different labels in {n_rows:,} rows, so the label column "
             "looks like an id or free text. Choose a column whose values repeat."

@@ -17,6 +17,7 @@ from termwise.weighting.labels import Labels, class_array, class_numbers, joined
 
 
 def check_table_size(n_classes: int, n_terms: int) -> None:
+    """Refuse a dense table of classes by terms that is over the limit."""
     if n_classes * n_terms > limits.MODEL_WEIGHTS:
         raise InputError(
             f"{n_classes:,} classes by {n_terms:,} terms is over the limit of "
@@ -56,24 +57,20 @@ class TermStats:
         """Gather from a CSR matrix that has no repeated entry or stored zero. Signs are ignored."""
         by_class = labels.membership.T.tocsr()
         sums = sums_by_class(counts, by_class)
-        df = (
-            np.bincount(counts.indices, minlength=counts.shape[1]) * 1.0
-            if labels.multilabel
-            else sums[0].sum(axis=0)
-        )
-        totals = np.column_stack(
-            [np.diff(by_class.indptr), sums[0].sum(axis=1), sums[1].sum(axis=1)]
-        )
-        n_tokens = float(np.abs(counts.data).sum(dtype=np.float64))
+        if labels.multilabel:
+            df = np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float64)
+        else:
+            df = sums[0].sum(axis=0)
+        totals = np.diff(by_class.indptr), sums[0].sum(axis=1), sums[1].sum(axis=1)
         return cls(
-            labels.classes,
-            sums,
-            df,
-            totals,
-            counts.shape[0],
-            n_tokens,
-            int(np.count_nonzero(df)),
-            counts.nnz,
+            classes=labels.classes,
+            sums=sums,
+            df=df,
+            class_totals=np.column_stack(totals),
+            n_docs=counts.shape[0],
+            n_tokens=float(np.abs(counts.data).sum(dtype=np.float64)),
+            n_terms=int(np.count_nonzero(df)),
+            n_postings=counts.nnz,
         )
 
     def __add__(self, other: "TermStats") -> "TermStats":
@@ -81,18 +78,18 @@ class TermStats:
         left, right = self.among(classes), other.among(classes)
         df = left.df + right.df
         return TermStats(
-            classes,
-            tuple(ours + theirs for ours, theirs in zip(left.sums, right.sums, strict=True)),
-            df,
-            left.class_totals + right.class_totals,
-            left.n_docs + right.n_docs,
-            left.n_tokens + right.n_tokens,
-            int(np.count_nonzero(df)),
-            left.n_postings + right.n_postings,
+            classes=classes,
+            sums=tuple(ours + theirs for ours, theirs in zip(left.sums, right.sums, strict=True)),
+            df=df,
+            class_totals=left.class_totals + right.class_totals,
+            n_docs=left.n_docs + right.n_docs,
+            n_tokens=left.n_tokens + right.n_tokens,
+            n_terms=int(np.count_nonzero(df)),
+            n_postings=left.n_postings + right.n_postings,
         )
 
     def among(self, classes: Array) -> "TermStats":
-        """Renumber the classes by an array that includes them."""
+        """Return the same statistics, with a row for each of `classes`, which must include them."""
         if np.array_equal(classes, self.classes):
             return self
         place = class_numbers(classes, self.classes)
@@ -139,7 +136,7 @@ class TermStats:
         return self.class_totals[:, 2:3]
 
     def saved(self) -> State:
-        """The three sums have the same cells, which are saved once."""
+        """Return the state to save. The three sums share their sparse structure, which is saved once."""
         sums = [table.sorted_indices() for table in self.sums]
         return {
             "classes": self.classes.tolist(),
@@ -161,17 +158,21 @@ class TermStats:
         require((sizes >= 0).all() and offsets[-1] == len(cells), "the offsets of the statistics")
         require(((cells >= 0) & (cells < len(classes))).all(), "the classes of the statistics")
         rows = saved_array(state, "sums", "float64", 3, len(cells))
-        sums = tuple(
-            sparse.csc_array((row, cells, offsets), (len(classes), len(df))) for row in rows
-        )
-        totals = saved_array(state, "class_totals", "float64", len(classes), 3)
-        n_docs, n_tokens = saved_count(state, "n_docs"), float(state["n_tokens"])
+        shape = len(classes), len(df)
         return cls(
-            classes, sums, df, totals, n_docs, n_tokens, int(np.count_nonzero(df)), int(df.sum())
+            classes=classes,
+            sums=tuple(sparse.csc_array((row, cells, offsets), shape) for row in rows),
+            df=df,
+            class_totals=saved_array(state, "class_totals", "float64", len(classes), 3),
+            n_docs=saved_count(state, "n_docs"),
+            n_tokens=float(state["n_tokens"]),
+            n_terms=int(np.count_nonzero(df)),
+            n_postings=int(df.sum()),
         )
 
 
 def restored_classes(labels: Any) -> Array:
+    """Return saved classes in their saved order, checked to be distinct and of one kind."""
     classes = class_array(labels)
     require(classes.tolist() == sorted(labels), "the classes")
     return np.array(labels, classes.dtype)

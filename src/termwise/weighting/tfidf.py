@@ -5,10 +5,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import assert_all_finite
+from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from termwise.docstrings import borrows_from
 from termwise.engine.csr.doc_freq import with_presence, without_repeats
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.normalize import Scaling, scaled
@@ -42,19 +43,19 @@ def float_type(dtype: Any) -> np.dtype[Any]:
 
 
 def as_weights(values: Any) -> Floats:
-    """Make an assigned `idf_` fit for the kernels."""
+    """Return an assigned `idf_` as the contiguous, writable floats that kernels take."""
     values = np.asarray(values)
     return np.require(values, float_type(values.dtype), ["C", "W"])
 
 
-def checked_counts(estimator: Any, X: Any, reset: bool, **options: Any) -> Matrix:
+def checked_counts(estimator: BaseEstimator, X: Any, reset: bool, **options: Any) -> Matrix:
     """Validate a count matrix as scikit-learn does, and return it as CSR."""
     X = validate_data(estimator, X, accept_sparse="csr", reset=reset, **options)
     X = X.astype(np.float64) if X.dtype in (np.float16, np.longdouble) else X
     return X if sparse.issparse(X) else configured_csr(X)
 
 
-def saved_columns(estimator: Any) -> State:
+def saved_columns(estimator: BaseEstimator) -> State:
     """Return what `checked_counts` recorded about the columns."""
     names = getattr(estimator, "feature_names_in_", None)
     return {
@@ -63,7 +64,7 @@ def saved_columns(estimator: Any) -> State:
     }
 
 
-def restore_columns(estimator: Any, state: State) -> None:
+def restore_columns(estimator: BaseEstimator, state: State) -> None:
     if state["n_features_in"] is not None:
         estimator.n_features_in_ = saved_count(state, "n_features_in")
     if state["feature_names_in"] is not None:
@@ -77,21 +78,29 @@ class TfidfTransformer(  # type: ignore[call-arg]
 
     Parameters
     ----------
-    norm : "l2", "l1" or None
-        What each row is divided by.
-    use_idf : bool
-        Multiply each column by its `idf_`.
-    smooth_idf : bool
-        Count one more document, which holds every term.
-    sublinear_tf : bool
-        Use 1 + ln(count) for a count.
+    norm : {"l1", "l2"} or None, default="l2"
+        Scale each row so that its absolute values ("l1") or its squares ("l2") sum to 1. None leaves
+        rows as they are.
+    use_idf : bool, default=True
+        Multiply each column by its inverse document frequency, 1 + ln(N / df).
+    smooth_idf : bool, default=True
+        Add 1 to both N and df, as if one more document held every term. An unseen term then has a
+        finite idf.
+    sublinear_tf : bool, default=False
+        Use 1 + ln(count) in place of each count.
 
     Attributes
     ----------
-    idf_ : array of shape (n_features,)
-        Present if `use_idf`. It can be assigned.
-    document_counts_ : array of shape (n_features,)
-        How many of the `n_documents_` rows hold each column.
+    idf_ : ndarray of shape (n_features,)
+        Each column's inverse document frequency, if `use_idf`. It can be assigned.
+    document_counts_ : ndarray of shape (n_features,)
+        How many of the fitted rows hold each column.
+    n_documents_ : int
+        How many rows were fitted.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns' names, if `X` was a frame whose names are all text.
 
     Examples
     --------
@@ -115,27 +124,71 @@ class TfidfTransformer(  # type: ignore[call-arg]
         self.sublinear_tf = sublinear_tf
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the idf of each column."""
+        """Learn the idf of each column.
+
+        Parameters
+        ----------
+        X : sparse matrix or array-like of shape (n_samples, n_features)
+            Term counts.
+        y : object, default=None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
         self._learn(X, reset=True)
         return self
 
+    @borrows_from(fit)
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Add rows to those seen so far. The result equals one `fit` on all of them."""
+        """Add rows to those seen so far. The result equals one `fit` on all of them.
+
+        Parameters
+        ----------
+        {X, y}
+
+        Returns
+        -------
+        {self}
+        """
         self._learn(X, reset=not hasattr(self, "document_counts_"))
         return self
 
+    @borrows_from(fit)
     @all_or_nothing
     def fit_transform(self, X: Any, y: Any = None) -> Matrix:
-        """Fit, then transform the same rows."""
-        if (type(self).fit, type(self).transform) != (
-            TfidfTransformer.fit,
-            TfidfTransformer.transform,
-        ):
-            return self.fit(X, y).transform(X)
+        """Learn the idf, and weigh the same rows.
+
+        Parameters
+        ----------
+        {X, y}
+
+        Returns
+        -------
+        weights : CSR matrix of shape (n_samples, n_features)
+            They are float32 if `X` is, and otherwise float64.
+        """
+        kind = type(self)
+        if kind.fit is not TfidfTransformer.fit or kind.transform is not TfidfTransformer.transform:
+            return self.fit(X, y).transform(X)  # A subclass's own methods must run.
         return self._weigh(self._learn(X, reset=True), copy=True)
 
+    @borrows_from(fit_transform)
     def transform(self, X: Any, copy: bool = True) -> Matrix:
-        """Weigh rows of counts. With `copy=False` a float CSR matrix is changed in place."""
+        """Weigh rows of counts.
+
+        Parameters
+        ----------
+        {X}
+        copy : bool, default=True
+            With False, a CSR matrix of floats is changed in place.
+
+        Returns
+        -------
+        {weights}
+        """
         check_is_fitted(self)
         counts = checked_counts(self, X, reset=False, ensure_min_samples=0)
         return self._weigh(without_repeats(counts), copy)
@@ -143,28 +196,27 @@ class TfidfTransformer(  # type: ignore[call-arg]
     @all_or_nothing
     def _learn(self, X: Any, reset: bool) -> Matrix:
         self._validate_params()
-        counts, documents = with_presence(
-            checked_counts(self, X, reset, ensure_min_samples=int(reset))
-        )
+        counts = checked_counts(self, X, reset, ensure_min_samples=int(reset))
+        counts, documents = with_presence(counts)
         n_documents = counts.shape[0]
         if not reset:
-            documents, n_documents = (
-                documents + self.document_counts_,
-                n_documents + self.n_documents_,
-            )
+            documents = documents + self.document_counts_
+            n_documents += self.n_documents_
         self.fit_statistics((documents, n_documents), counts.dtype)
         return counts
 
     def collect_statistics(self, X: Any, y: Any = None) -> tuple[Counts, int]:
+        """Return each column's document frequency, and the number of rows."""
         return with_presence(checked_counts(self, X, True, ensure_min_samples=0))[1], X.shape[0]
 
     @all_or_nothing
-    def fit_statistics(self, gathered: tuple[Counts, int], dtype: Any = np.float64) -> None:
-        self.document_counts_, self.n_documents_ = gathered
+    def fit_statistics(self, statistics: tuple[Counts, int], dtype: Any = np.float64) -> None:
+        """Compute the idf from merged document frequencies. `dtype` is that of the counts."""
+        self.document_counts_, self.n_documents_ = statistics
         self.n_features_in_ = len(self.document_counts_)
         self.__dict__.pop("idf_", None)
         if self.use_idf:
-            self.idf_ = inverse_document_frequency(*gathered, self.smooth_idf, float_type(dtype))
+            self.idf_ = inverse_document_frequency(*statistics, self.smooth_idf, float_type(dtype))
 
     def _weigh(self, counts: Matrix, copy: bool) -> Matrix:
         idf = as_weights(self.idf_) if hasattr(self, "idf_") else None
@@ -173,13 +225,14 @@ class TfidfTransformer(  # type: ignore[call-arg]
             assert_all_finite(weights.data)  # Negative counts have no log; unseen terms no idf.
         return configured_csr(weights)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     def get_state(self) -> State:
+        """Return the idf and the document frequencies, for the model file."""
         return {
             **saved_columns(self),
             "idf": as_weights(self.idf_) if hasattr(self, "idf_") else None,
@@ -188,6 +241,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
         }
 
     def set_state(self, state: State) -> None:
+        """Check and take back what `get_state` returned."""
         restore_columns(self, state)
         size = state["n_features_in"]
         if state["idf"] is not None:

@@ -44,6 +44,7 @@ class SchemeConfig(NamedTuple):
         return cls(state["scheme"], state["options"], bool(state["sublinear"]), state["norm"])
 
     def _evaluate(self, stats: TermStats) -> Floats:
+        """Call the scheme, and check what it returns, since it may be the user's own function."""
         weights = np.asarray(self.definition.weigh(stats, **self.options or {}), np.float64)
         shapes = stats.df.shape, (stats.n_classes, len(stats.df))
         if weights.shape not in shapes:
@@ -56,7 +57,7 @@ class SchemeConfig(NamedTuple):
             raise InputError("The scheme gave NaN or infinity for a term that occurs.")
         return weights
 
-    def weights(self, stats: TermStats, reduce: Callable[[Floats], Floats]) -> Floats:
+    def _weights(self, stats: TermStats, reduce: Callable[[Floats], Floats]) -> Floats:
         """Evaluate the scheme, passing weights by class through `reduce`.
 
         A built-in scheme gets a slice of the terms at a time, so no table of all classes by all
@@ -85,20 +86,23 @@ class SchemeConfig(NamedTuple):
             check_table_size(stats.n_classes, len(stats.df))
             return table
 
-        return self.weights(stats, whole)
+        return self._weights(stats, whole)
 
     def fitted(self, stats: TermStats, row: int | None = None) -> "FittedScheme":
-        """Weigh for one class or, with none given, by each term's largest weight over the classes."""
+        """Return the weights of the class in `row`, or with None each term's largest over the classes."""
+
+        def pick(table: Floats) -> Floats:
+            return table.max(axis=0) if row is None else table[row]
+
         base = self.definition.base
-        weights = self.weights(
-            stats, lambda table: table.max(axis=0) if row is None else table[row]
-        )
+        own_norm = "l2" if base == "counts" else None
+        mean_length = stats.n_tokens / max(stats.n_docs, 1) or 1.0
         return FittedScheme(
-            weights,
-            classic_idf(stats) if base == "classic" else None,
-            stats.n_tokens / max(stats.n_docs, 1) or 1.0 if base == "bm25" else None,
-            bool(self.sublinear),
-            self.norm if self.norm != "auto" else "l2" if base == "counts" else None,
+            term_weights=self._weights(stats, pick),
+            classic_idf=classic_idf(stats) if base == "classic" else None,
+            mean_length=mean_length if base == "bm25" else None,
+            sublinear=bool(self.sublinear),
+            norm=own_norm if self.norm == "auto" else self.norm,
         )
 
 
@@ -120,11 +124,11 @@ class FittedScheme(NamedTuple):
             signs, counts = np.sign(counts.data), counts.copy()
             counts.data *= signs
         if self.classic_idf is not None:
-            counts = scaled(counts, Scaling(self.classic_idf, sublinear, "l2"), True)
+            counts = scaled(counts, Scaling(self.classic_idf, sublinear, "l2"), copy=True)
             sublinear = copy = False
         elif self.mean_length is not None:
             lengths = np.asarray(counts.sum(axis=1)).ravel() / self.mean_length
-            counts = scaled(counts, Scaling(sublinear=sublinear), True)
+            counts = scaled(counts, Scaling(sublinear=sublinear), copy=True)
             length_norms = _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths)
             counts.data /= counts.data + length_norms.repeat(np.diff(counts.indptr))
             sublinear = copy = False
@@ -144,13 +148,14 @@ class FittedScheme(NamedTuple):
 
     @classmethod
     def restored(cls, state: State, n_terms: int) -> "FittedScheme":
-        weights = saved_array(state, "term_weights", "float32 float64", n_terms)
-        idf, length = state["classic_idf"], state["mean_length"]
+        def by_term(name: str) -> Floats:
+            return saved_array(state, name, "float32 float64", n_terms)
+
         require(state["norm"] in ("l1", "l2", None), "the norm")
         return cls(
-            weights,
-            None if idf is None else saved_array(state, "classic_idf", "float32 float64", n_terms),
-            None if length is None else float(length),
-            bool(state["sublinear"]),
-            state["norm"],
+            term_weights=by_term("term_weights"),
+            classic_idf=None if state["classic_idf"] is None else by_term("classic_idf"),
+            mean_length=None if state["mean_length"] is None else float(state["mean_length"]),
+            sublinear=bool(state["sublinear"]),
+            norm=state["norm"],
         )
