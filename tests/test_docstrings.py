@@ -15,12 +15,6 @@ import termwise
 from termwise.docstrings import borrows_from
 from termwise.state import FitsFromStatistics, Saveable, Versioned
 
-NOT_YET_DOCUMENTED = {
-    # The vectorizers.
-    *("CountVectorizer", "TfidfVectorizer", "HashingVectorizer", "DictVectorizer", "FeatureHasher"),
-    *("strip_accents_ascii", "strip_accents_unicode", "strip_tags"),
-}
-
 PROTOCOLS = [FitsFromStatistics, Saveable, Versioned]
 """Their methods are described once, on the protocol. An implementation needs only a summary."""
 
@@ -47,15 +41,10 @@ def own_methods(kind):
             yield name, method
 
 
-def is_waiting(public):
-    return public.__name__ in NOT_YET_DOCUMENTED
-
-
 PUBLIC = [public for public in dict.fromkeys(names_in_the_manual()) if callable(public)]
-CHECKED = [public for public in PUBLIC if not is_waiting(public)]
 METHODS = {
     f"{kind.__name__}.{name}": (kind, method)
-    for kind in [*filter(inspect.isclass, CHECKED), *PROTOCOLS]
+    for kind in [*filter(inspect.isclass, PUBLIC), *PROTOCOLS]
     for name, method in own_methods(kind)
 }
 
@@ -95,7 +84,7 @@ def states(type_line, default):
     return "default=" in type_line
 
 
-@pytest.mark.parametrize("public", CHECKED, ids=lambda own: f"{own.__module__}.{own.__name__}")
+@pytest.mark.parametrize("public", PUBLIC, ids=lambda own: f"{own.__module__}.{own.__name__}")
 def test_classes_and_functions_are_described_with_an_example(public):
     assert faults(public) == []
     assert any(">>>" in line for line in NumpyDocString(public.__doc__)["Examples"])

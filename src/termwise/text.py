@@ -1,7 +1,8 @@
 """The counterpart of `sklearn.feature_extraction.text`."""
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 from termwise.analysis.preprocess import strip_accents_ascii, strip_accents_unicode, strip_tags
-from termwise.analysis.stop_words import ENGLISH_STOP_WORDS
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.hashing import HashingVectorizer
 from termwise.vectorizers.tfidf import TfidfVectorizer

@@ -10,8 +10,8 @@ SYMBOLS = {"token_pattern": "auto+symbols"}
 ORDINARY = ["late", "the parcel", "größe", "crème brûlée", "m²", "izmir", "물 좀", "किताब", "ทำ"]
 
 
-def recipe(**options):
-    return CountVectorizer(**options).build_analyzer().recipe
+def config(**options):
+    return CountVectorizer(**options).build_analyzer().config
 
 
 @pytest.mark.parametrize(
@@ -27,15 +27,15 @@ def recipe(**options):
     ],
 )
 def test_only_the_terms_that_the_rule_no_longer_gives_are_stale(options, stale, sound):
-    assert stale_terms([*ORDINARY, *stale, *sound], recipe(**options)) == stale
+    assert stale_terms([*ORDINARY, *stale, *sound], config(**options)) == stale
 
 
 def test_japanese_pairs_are_not_taken_for_traditional_chinese():
     terms = ["時間", "間違", "違え", "えま", "まし", "した", "時間 間違"]
-    assert stale_terms(terms, recipe()) == []
-    assert stale_terms([*terms, "還沒解決"], recipe()) == ["還沒解決"]
+    assert stale_terms(terms, config()) == []
+    assert stale_terms([*terms, "還沒解決"], config()) == ["還沒解決"]
 
 
 def test_the_characters_of_tidied_text_can_be_stale():
     stale, sound = ["ﬁc", "⽅法", "ה״ל", 'ה"ל', "l·l"], ["i\u0307'", "é'", "還沒", "，我", "n·m"]
-    assert stale_terms([*stale, *sound], recipe(analyzer="char_wb"), tidied=True) == stale
+    assert stale_terms([*stale, *sound], config(analyzer="char_wb"), tidied=True) == stale

@@ -95,7 +95,7 @@ def test_a_given_dtype_gets_the_true_difference():
     ("pixels", "dtype"), [([-100, 100], np.int8), ([-1, 0], np.uint8), ([np.nan, 0], int)]
 )
 def test_a_dtype_too_narrow_is_refused(pixels, dtype):
-    with pytest.raises(ValueError, match="cannot hold"):
+    with pytest.raises(ValueError, match="does not fit"):
         img_to_graph([pixels], dtype=dtype)
 
 

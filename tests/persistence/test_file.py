@@ -101,7 +101,7 @@ def test_a_column_of_terms_is_data(tmp_path):
 
 def test_the_stop_list_is_stored_as_it_was_resolved(tmp_path, monkeypatch):
     termwise.save(termwise.HashingVectorizer(stop_words="de"), tmp_path / "model")
-    monkeypatch.setattr("termwise.vectorizers.base.built_in_stop_words", lambda *_: frozenset())
+    monkeypatch.setattr("termwise.vectorizers.plan.built_in_stop_words", lambda *_: frozenset())
     assert termwise.load(tmp_path / "model").transform(["und aber"]).nnz == 0
 
 

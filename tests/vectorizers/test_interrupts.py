@@ -176,9 +176,9 @@ def test_an_interrupted_transform_spoils_no_later_one(estimator, start, probe):
 def test_giving_pairs_their_slots_may_be_interrupted_at_every_step():
     def merged():
         """Merging puts the slots off until a lookup needs them."""
-        trie, other = TermTrie(spaced=True), TermTrie(spaced=True)
+        trie, other = TermTrie(word_level=True), TermTrie(word_level=True)
         other.add([f"a{number} b{number % 3} c" for number in range(50)])
-        trie.absorb(other)
+        trie.merge_in(other)
         return trie
 
     for moment in range(1, len(interrupted(merged().ready, None))):
@@ -215,7 +215,7 @@ def test_small_batches_do_not_copy_the_table_each_time():
     vectorizer, arrays = CountVectorizer(ngram_range=(1, 2)), {}
     with use_route("compiled"):
         for number in range(500):
-            tally = vectorizer.partial_fit([f"a{number} b{number}"])._tally
+            tally = vectorizer.partial_fit([f"a{number} b{number}"])._partial_counts
             for array in (tally.totals.base, *tally.index.units.state, *tally.index.pairs.state):
                 if isinstance(array, np.ndarray):
                     arrays[id(array)] = array

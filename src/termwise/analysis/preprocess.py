@@ -25,6 +25,18 @@ _MOST_MARKS = 128
 def strip_accents_unicode(s: str) -> str:
     """Decompose characters (NFKD) and drop the combining marks.
 
+    Parameters
+    ----------
+    s : str
+        A text.
+
+    Returns
+    -------
+    str
+        The text without its marks, in every script.
+
+    Examples
+    --------
     >>> strip_accents_unicode("Ångström, ﬁancée")
     'Angstrom, fiancee'
     """
@@ -41,6 +53,18 @@ def strip_accents_unicode(s: str) -> str:
 def strip_accents_ascii(s: str) -> str:
     """Decompose characters (NFKD) and drop all that is not ASCII, other scripts included.
 
+    Parameters
+    ----------
+    s : str
+        A text.
+
+    Returns
+    -------
+    str
+        What is left of it in ASCII.
+
+    Examples
+    --------
     >>> strip_accents_ascii("Straße über 北京")
     'Strae uber '
     """
@@ -55,6 +79,18 @@ def strip_accents_ascii(s: str) -> str:
 def strip_tags(s: str) -> str:
     """Put a space in place of each HTML or XML tag. This is a pattern, not a parser.
 
+    Parameters
+    ----------
+    s : str
+        A text.
+
+    Returns
+    -------
+    str
+        The text without its tags.
+
+    Examples
+    --------
     >>> strip_tags("one<br/>two")
     'one two'
     """
@@ -86,6 +122,8 @@ class Preprocessor:
     def is_built_in(self) -> bool:
         return self.strip_accents in (None, strip_accents_ascii, strip_accents_unicode)
 
+
+NO_PREPROCESSING = Preprocessor()
 
 _MAYBE_MARKS = re.compile(rf"[^\0-\u02ff\w]{{{_MOST_MARKS},}}")
 _DECOMPOSED = Translation(lambda character: unicodedata.normalize("NFD", character))

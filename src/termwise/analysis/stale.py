@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable
 from itertools import filterfalse
 
+from termwise.analysis.analyzer import AnalyzerConfig
 from termwise.analysis.chinese import cut_han, dictionary_words
 from termwise.analysis.forms import WHOLE_VOWELS
 from termwise.analysis.preprocess import HEBREW_SIGNS, respell
-from termwise.analysis.recipe import AnalyzerConfig
 from termwise.analysis.scripts import classes_of_text, unicode_pattern
 from termwise.analysis.traditional import is_traditional
 from termwise.analysis.word_rule import WordRule
@@ -26,7 +26,7 @@ _SIGN_IN_WORD = re.compile("[wlm]i[wl]|ldl")
 _ONLY_HAN = re.compile("H[Hm ]*")
 
 
-def stale_terms(terms: Iterable[str], recipe: AnalyzerConfig, tidied: bool = False) -> list[str]:
+def stale_terms(terms: Iterable[str], config: AnalyzerConfig, tidied: bool = False) -> list[str]:
     """Return the terms that are now spelled or cut otherwise, in their order.
 
     `tidied` says that a character analyzer read text that had been through `tidy`, as a classifier's
@@ -38,7 +38,7 @@ def stale_terms(terms: Iterable[str], recipe: AnalyzerConfig, tidied: bool = Fal
     >>> stale_terms(["late", "ofﬁce", "還沒解決"], config)
     ['ofﬁce', '還沒解決']
     """
-    rule = recipe.rule if recipe.rule and recipe.rule.style.scripts else None
+    rule = config.rule if config.rule and config.rule.style.scripts else None
     if not (rule or tidied):
         return []
     wide = list(filterfalse(str.isascii, terms))

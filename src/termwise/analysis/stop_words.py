@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from termwise.analysis.preprocess import Preprocessor
 from termwise.analysis.traditional import with_traditional_spellings
 from termwise.analysis.word_rule import WordRule
@@ -40,6 +38,8 @@ def built_in_stop_words(
     """Return a language's list as this preprocessor and rule would spell and cut its entries."""
     code = _code_of(language)
     if code == "en":
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
         return frozenset(ENGLISH_STOP_WORDS)
     import stopwordsiso
 

@@ -21,6 +21,10 @@ VERSION = 2
 `analysis.stale` to find the terms that the change touches."""
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
+AUTO_PATTERN = SKLEARN_PATTERN + "(?#auto)"
+PATTERN_OF_RULE = {"auto": AUTO_PATTERN, "auto+symbols": r"(?u)\w+|[!-~](?#auto+symbols)"}
+"""Regular expressions that give each named rule's tokens on ASCII, and name it in a comment."""
+RULE_OF_PATTERN = {pattern: name for name, pattern in PATTERN_OF_RULE.items()}
 
 SEGMENTERS = {
     "auto": words.AUTO,
@@ -98,7 +102,7 @@ class WordRule:
     literal_words: tuple[str, ...] = ()
     """User words that the dictionary could never find, such as T恤. They match as written."""
 
-    def restyled(self, **changes: Any) -> "WordRule":
+    def with_options(self, **changes: Any) -> "WordRule":
         return replace(self, style=self.style._replace(**changes))
 
     def with_user_words(self, user_words: Iterable[str]) -> "WordRule":
@@ -136,7 +140,6 @@ class WordRule:
                 yield run
 
 
-_KEPT_BY_NAME = {"auto": (2, False), "auto+symbols": (1, True)}
 _SHORTEST_BY_PATTERN = {
     f"{flag}{edge}{body}{edge}": shortest
     for flag in ("", "(?u)")
@@ -148,8 +151,9 @@ _SHORTEST_BY_PATTERN = {
 @lru_cache(maxsize=64)
 def rule_for(token_pattern: str, segmenter: str | None) -> WordRule | None:
     """Return the built-in rule that a `token_pattern` names or equals, if there is one."""
-    if token_pattern in _KEPT_BY_NAME:
-        return WordRule(words.Style(SEGMENTERS[segmenter], *_KEPT_BY_NAME[token_pattern], True))
+    if (name := RULE_OF_PATTERN.get(token_pattern, token_pattern)) in PATTERN_OF_RULE:
+        symbols = name == "auto+symbols"
+        return WordRule(words.Style(SEGMENTERS[segmenter], 1 if symbols else 2, symbols, True))
     if token_pattern in _SHORTEST_BY_PATTERN:
         return WordRule(words.Style(words.WHOLE, _SHORTEST_BY_PATTERN[token_pattern], False, False))
     return None

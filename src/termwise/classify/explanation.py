@@ -61,7 +61,7 @@ class _Attribution:
     def __init__(self, model: Model, texts: Texts, features: Matrix) -> None:
         self._model, self._texts = model, texts
         self._firsts = offsets_of(np.array([view.width for view in model.views]))
-        self._recipes = [view.vectorizer._plan().recipe for view in model.views]
+        self._configs = [view.vectorizer.execution_plan().config for view in model.views]
         used = np.unique(features.indices)
         self._names: dict[int, str] = {}
         for view, first, end in zip(model.views, self._firsts, self._firsts[1:], strict=False):
@@ -84,14 +84,13 @@ class _Attribution:
 
     def _located(self, row: int, number: int) -> tuple[str, list[str | None]]:
         """Return the text as a character view reads it, and the word at each of its positions."""
-        view, recipe, words = (
+        view, config, words = (
             self._model.views[number],
-            self._recipes[number],
-            self._recipes[number - 1],
+            self._configs[number],
+            self._configs[number - 1],
         )
-        assert recipe is not None
         (text,) = view.documents(self._texts.take([row]))
-        text = f" {' '.join(recipe.preprocess(text).split())} "
+        text = f" {' '.join(config.preprocess(text).split())} "
         return text, _words_by_position(text, words.rule(text) if words and words.rule else [])
 
 

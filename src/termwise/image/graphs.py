@@ -1,7 +1,6 @@
 """Graphs that link each pixel to its neighbours: arguments in, the asked-for matrix out."""
 
 from dataclasses import replace
-from functools import cache
 from math import prod
 from numbers import Integral
 from typing import Any
@@ -11,7 +10,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 from sklearn.utils._param_validation import Interval, validate_parameter_constraints
 
-from termwise.engine.csr.matrix import wants_sparse_arrays
+from termwise.engine.csr.assemble import check_fits
+from termwise.engine.csr.matrix import unchecked, wants_sparse_arrays
 from termwise.engine.runtime.dtypes import Array, Flags
 from termwise.errors import InputError
 from termwise.image.edges import Entries, Shape, graph_entries
@@ -61,36 +61,10 @@ def _pixels(image: Array) -> Array:
     return np.asarray(image, {"e": np.float32, "O": np.float64}.get(dtype.char, dtype)).ravel()
 
 
-def _cast(data: Array, dtype: np.dtype) -> Array:
-    """Convert as NumPy does, cutting off fractions, but never wrap around."""
-    if dtype.kind in "iu" and data.size and not np.can_cast(data.dtype, dtype):
-        limits = np.iinfo(dtype)
-        low, high = data.real.min().item(), data.real.max().item()
-        if not (limits.min - 1 < low and high < limits.max + 1):
-            raise InputError(
-                f"The graph's values run from {low} to {high}, which dtype={dtype} cannot hold: "
-                "choose a wider dtype."
-            )
-    return data.astype(dtype, copy=False)
-
-
-@cache
-def _blank(kind: type, dtype: np.dtype) -> dict[str, Any]:
-    """Return the attributes of an empty matrix. SciPy refuses here a dtype it cannot hold."""
-    return vars(kind((1, 1), dtype=dtype))
-
-
 def _coo(entries: Entries, kind: Any) -> Any:
-    """Wrap the entries without SciPy's constructor, whose checks cost as much as making them."""
-    graph = kind.__new__(kind)
-    vars(graph).update(
-        _blank(kind, entries.data.dtype),
-        data=entries.data,
-        coords=(entries.rows, entries.columns),
-        _shape=(entries.n_nodes, entries.n_nodes),
-        has_canonical_format=False,
-    )
-    return graph
+    shape = entries.n_nodes, entries.n_nodes
+    parts = {"data": entries.data, "coords": (entries.rows, entries.columns), "_shape": shape}
+    return unchecked(kind, parts, is_canonical=False, dtype=entries.data.dtype)
 
 
 def _returned(entries: Entries, return_as: type) -> Any:
@@ -150,7 +124,8 @@ def img_to_graph(
     flat_mask = None if mask is None else _image_mask(mask, image.shape)
     entries = graph_entries(image.shape, flat_mask, _pixels(image))
     if dtype is not None:
-        entries = replace(entries, data=_cast(entries.data, np.dtype(dtype)))
+        check_fits(entries.data.real, np.dtype(dtype))
+        entries = replace(entries, data=entries.data.astype(dtype, copy=False))
     return _returned(entries, return_as)
 
 

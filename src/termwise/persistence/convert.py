@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 import termwise
-from termwise.analysis.word_rule import SKLEARN_PATTERN, WordRule
+from termwise.analysis.word_rule import RULE_OF_PATTERN, SKLEARN_PATTERN, WordRule
 from termwise.engine.csr.normalize import Scaling
 from termwise.errors import InputError
-from termwise.vectorizers.base import RULE_OF_PATTERN, TextVectorizer
+from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.vocabulary.terms import WatchedDict
 from termwise.weighting.tfidf import as_weights
 
@@ -123,7 +123,7 @@ def from_sklearn(estimator: BaseEstimator) -> Any:
     if isinstance(ours, termwise.TfidfTransformer) and hasattr(estimator, "n_features_in_"):
         _found_idf(estimator)
     elif isinstance(ours, termwise.TfidfVectorizer) and is_fitted:
-        ours._scaling = _scaling_of(estimator)
+        ours.set_scaling(_scaling_of(estimator))
     return ours
 
 
@@ -180,7 +180,7 @@ def to_sklearn(estimator: BaseEstimator) -> Any:
         raise InputError("scikit-learn has no stride, so it cannot give the same output.")
     theirs = kind(**{name: parameters[name] for name in kind().get_params()})
     if isinstance(estimator, termwise.TfidfVectorizer) and hasattr(estimator, "vocabulary_"):
-        scaling = estimator._fitted_scaling()
+        scaling = estimator.fitted_scaling()
         theirs._tfidf = feature_extraction.text.TfidfTransformer(
             norm=scaling.norm, use_idf=scaling.weights is not None, sublinear_tf=scaling.sublinear
         )

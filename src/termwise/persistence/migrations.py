@@ -53,11 +53,10 @@ def terms_of_word_rule_1(estimators: list[Any]) -> list[str]:
             and own.__sklearn_is_fitted__()
             and own.input != "tokens"
         ):
-            terms, recipe = own.get_feature_names_out(), own._plan().recipe
-            assert recipe is not None
+            terms, config = own.get_feature_names_out(), own.execution_plan().config
             if own.analyzer == "word" and isinstance(rule := own.build_tokenizer(), WordRule):
-                recipe = replace(recipe, rule=rule)  # User words can take it out of the recipe.
-            stale += stale_terms(terms, recipe, tidied=in_classifier and own.analyzer != "word")
+                config = replace(config, rule=rule)  # User words can take it out of the config.
+            stale += stale_terms(terms, config, tidied=in_classifier and own.analyzer != "word")
     return stale
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from itertools import pairwise
 from numbers import Integral
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array, metadata_routing
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt
 
-from termwise.engine.csr.assemble import Output, stack
+from termwise.analysis.word_rule import AUTO_PATTERN
+from termwise.docstrings import borrows_from
+from termwise.engine.csr.assemble import OutputFormat, stack
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
@@ -21,19 +24,13 @@ from termwise.engine.runtime.threads import thread_limit
 from termwise.engine.termdict.term_counts import TermCounts
 from termwise.errors import InputError
 from termwise.state import State, keep_parameters
-from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
+from termwise.vectorizers import overrides
+from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.counting import passes
 from termwise.vectorizers.counting.job import Job
-from termwise.vectorizers.counting.one_document import count_single
-from termwise.vectorizers.counting.passes import count_terms, learn_terms, why_no_terms
 from termwise.vectorizers.inputs.containers import refuse_single_text
-from termwise.vectorizers.overrides import (
-    column_totals,
-    is_override,
-    limit_features,
-    pruned_by_override,
-)
 from termwise.vectorizers.vocabulary.dead_terms import warn_of_dead_terms
-from termwise.vectorizers.vocabulary.fitted import Fitted, restored_tally, saved_tally
+from termwise.vectorizers.vocabulary.fitted import FittedVocabulary
 from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError, Pruning
 from termwise.vectorizers.vocabulary.terms import Vocabulary, fixed_vocabulary
 
@@ -41,66 +38,90 @@ _DOCUMENT_LIMIT = [
     Interval(RealNotInt, 0, 1, closed="both"),
     Interval(Integral, 1, None, closed="left"),
 ]
-_EMPTY = "empty vocabulary; perhaps the documents only contain stop words"
-
-
-def _refuse_no_terms(tally: TermCounts, job: Job | None) -> None:
-    if not tally.totals[:, 1].max(initial=0):
-        raise EmptyVocabularyError(f"{_EMPTY}. {why_no_terms(job, tally.n_documents)}")
 
 
 class CountVectorizer(TextVectorizer):
     """Count the words, or the n-grams of words or characters, in each document.
 
-    Documents may be any iterable, a one-column frame, or a NumPy, pandas, Polars or Arrow column.
+    It takes the place of scikit-learn's class of the same name. The default words differ from
+    scikit-learn's only outside ASCII, where they follow Unicode's rules.
 
     Parameters
     ----------
-    input : "content", "filename", "file" or "tokens"
-        What a document is: text or bytes, a path, an open file, or a list of tokens.
-    encoding, decode_error : str
-        How bytes become text, as in `bytes.decode`.
-    strip_accents : "unicode", "ascii", callable or None
-    lowercase : bool
-    preprocessor, tokenizer : callable or None
-        Replace the lowering and stripping, or the cutting into tokens.
-    stop_words : language name or code, list or None
-    token_pattern : str
-        "auto", the default, is the word rule for every script; "auto+symbols" also keeps one-letter
-        words, punctuation and emoji. Anything else is a regular expression with at most one group.
-        The two names read back as regular expressions that give the same tokens on ASCII.
-    ngram_range : (shortest, longest)
-    analyzer : "word", "char", "char_wb" or callable
-        "char_wb" takes n-grams inside words, which it pads with a space.
-    max_df, min_df : int or float
-        Keep the terms that are in this many documents, or in this share of them.
-    max_features : int or None
-        Then keep the most frequent. Of equals, the term that sorts first wins.
-    vocabulary : mapping, iterable or None
-        Fixed terms, which need no fit and are never pruned.
-    binary : bool
-        Write 1 for every count.
-    dtype : type
-    segmenter : "auto", "chinese", "bigrams" or None
-        How scripts without spaces are cut.
-    user_words : list or None
+    input : {"content", "filename", "file", "tokens"}, default="content"
+        What a document is: text or bytes, the path of a file, an object with a `read` method, or a
+        list of str. Tokens are still lowered, stopped, stemmed and joined into n-grams.
+    encoding : str, default="utf-8"
+        The encoding of documents that come as bytes or as files.
+    decode_error : {"strict", "ignore", "replace"}, default="strict"
+        Whether bytes that do not fit `encoding` raise, are dropped, or become U+FFFD.
+    strip_accents : {"unicode", "ascii"} or callable, default=None
+        Removes accents after lowering. "unicode" drops all combining marks, and "ascii" also drops
+        every character that has no ASCII form. A callable takes and returns a text.
+    lowercase : bool, default=True
+        Whether text is lowered before it is cut.
+    preprocessor : callable, default=None
+        A function from a decoded document to a text, in place of `lowercase` and `strip_accents`.
+    tokenizer : callable, default=None
+        A function from a text to its tokens, in place of `token_pattern`. Only for words.
+    stop_words : str or list of str, default=None
+        Words that are dropped before n-grams are formed: a list, or a language's name or code, such
+        as "english" or "zh", for a built-in list.
+    token_pattern : str or None, default="auto"
+        What a word is. "auto" finds words of two or more letters in any script; "auto+symbols" also
+        keeps one-letter words, punctuation and emoji. Anything else is a regular expression, whose
+        group is the token if it has one. The two names read back as regular expressions that give
+        the same tokens on ASCII.
+    ngram_range : tuple of (int, int), default=(1, 1)
+        The shortest and the longest n-gram, up to 128. (1, 2) gives words and pairs of words.
+    analyzer : {"word", "char", "char_wb"} or callable, default="word"
+        Whether n-grams are made of words or of characters. "char_wb" takes characters only inside
+        words, which it pads with a space. A callable gives the terms of a decoded document, in
+        place of all other analysis.
+    max_df : int or float, default=1.0
+        Drops the terms that are in more than this many documents, or this share of them if it is a
+        float.
+    min_df : int or float, default=1
+        Drops the terms that are in fewer than this many documents, or this share of them if it is a
+        float.
+    max_features : int, default=None
+        Keeps only this many of the remaining terms, the most frequent ones. Of equally frequent
+        terms, the one that sorts first wins.
+    vocabulary : mapping or iterable, default=None
+        Fixed terms, as a mapping to their columns or in the order of their columns. They need no
+        fit and are never pruned.
+    binary : bool, default=False
+        Whether every count above zero becomes 1.
+    dtype : dtype, default=numpy.int64
+        The type of the matrix's values. A count that does not fit it is an error.
+    segmenter : {"auto", "chinese", "bigrams"} or None, default="auto"
+        How the two "auto" patterns cut Han characters: by a Chinese dictionary, into overlapping
+        pairs, or as each document suggests. Other scripts without spaces become pairs. None leaves
+        the runs of all of them whole.
+    user_words : list of str, default=None
         More words for this estimator's Chinese dictionary.
-    stem_language : str or None
-        The name of a Snowball stemmer.
-    missing : "error" or "empty"
-        What a null document is.
-    n_jobs : int or None
-        Threads. The output never depends on it.
-    verbose : bool
-        Show a progress bar.
+    stem_language : str, default=None
+        The name of a Snowball stemmer, such as "english". Stop words are dropped before stemming.
+    missing : {"error", "empty"}, default="error"
+        Whether None, NaN and nulls raise, or count as empty documents.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 is all cores, or one inside a joblib or Dask worker, and None is
+        one. The output never depends on it.
+    verbose : bool, default=False
+        Whether a progress bar is shown on standard error.
 
     Attributes
     ----------
     vocabulary_ : dict
-        From term to column, in column order. Assigning to it and editing it both take effect.
+        From each term to its column, in column order. Editing it and assigning to it take effect.
     fixed_vocabulary_ : bool
-    term_counts_, document_counts_ : array of shape (n_features,)
-        How often each term occurred, and in how many of the `n_documents_` documents.
+        Whether the terms were given as `vocabulary`.
+    term_counts_ : ndarray of shape (n_features,)
+        How often each term occurred in the fitted documents.
+    document_counts_ : ndarray of shape (n_features,)
+        How many of the fitted documents hold each term.
+    n_documents_ : int
+        How many documents were fitted.
 
     Examples
     --------
@@ -123,10 +144,11 @@ class CountVectorizer(TextVectorizer):
         "max_features": [Interval(Integral, 1, None, closed="left"), None],
         "vocabulary": [Mapping, HasMethods("__iter__"), None],
     }
-    _fitted: Fitted | None = None
-    _tally: TermCounts | None = None
-    """Every term that `partial_fit` has seen. `_fitted` is chosen from it when next needed.
-    A fixed vocabulary has no such tally: its counts are all in `_fitted`."""
+    _fitted: FittedVocabulary | None = None
+    _partial_counts: TermCounts | None = None
+    """Every term that `partial_fit` has seen. `_fitted` is chosen from them when next needed.
+    With a fixed vocabulary this stays None, and the counts are in `_fitted`."""
+    _limit_features = overrides.limit_features  # A fit calls it only if a subclass overrides it.
 
     def __init__(
         self,
@@ -159,104 +181,169 @@ class CountVectorizer(TextVectorizer):
 
     @all_or_nothing
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
-        """Learn the vocabulary. Only counts are held, never the documents or their matrix."""
-        if self._has_own(self.fit_transform, "fit_transform"):
+        """Learn the vocabulary. Only counts are held, never the documents or their matrix.
+
+        Parameters
+        ----------
+        raw_documents : iterable
+            The documents, of the kind that `input` names: any iterable, a one-column frame, or a
+            NumPy, pandas, Polars or Arrow column. They are read once.
+        y : object, default=None
+            Ignored. A Pipeline passes it.
+
+        Returns
+        -------
+        self : object
+            This vectorizer.
+        """
+        if self._is_override(self.fit_transform, "fit_transform"):
             self.fit_transform(raw_documents)
         else:
-            self._fit(raw_documents, keep_rows=False)
+            self._fit(raw_documents)
         return self
 
+    @borrows_from(fit)
     @all_or_nothing
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Matrix:
-        """Learn the vocabulary and return the documents' matrix, reading them once."""
-        job, blocks = self._fit(raw_documents, keep_rows=True)
-        return self._stack(job, blocks, self._state().vocabulary, self._counts_output())
+        """Learn the vocabulary and count its terms, in one pass over the documents.
 
+        Parameters
+        ----------
+        {raw_documents, y}
+
+        Returns
+        -------
+        counts : sparse matrix of shape (n_documents, n_features)
+            A CSR matrix with a sorted row for each document. It is a sparse array if
+            `sklearn.set_config(sparse_interface="sparray")` asks for one.
+        """
+        return self._fit(raw_documents, self._counts_format)
+
+    @borrows_from(fit)
     @all_or_nothing
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Add documents to those seen so far. The result equals one `fit` on all of them.
 
         Unless the vocabulary is fixed, a term's column can move from one call to the next.
+
+        Parameters
+        ----------
+        {raw_documents, y}
+
+        Returns
+        -------
+        {self}
         """
-        earlier, tally = self._counts_so_far(), self.collect_statistics(raw_documents)
+        earlier, new = self._statistics_so_far(), self.collect_statistics(raw_documents)
         if self.vocabulary is None:
             with thread_limit(self.n_jobs):
-                self._tally = tally if earlier is None else earlier.extended(tally)
+                self._partial_counts = new if earlier is None else earlier.extended(new)
             self._fitted = None
+        elif earlier is None:
+            self._set_fixed_totals(*new)
         else:
-            if earlier is not None:
-                tally.absorb(earlier)
-            self._set_fixed_counts(tally)
+            self._set_fixed_totals(*map(add, earlier, new))
         return self
 
+    @borrows_from(fit_transform)
     def transform(self, raw_documents: Any) -> Matrix:
-        """Return a CSR matrix with a sorted row for each document."""
-        return self._transform(raw_documents, self._counts_output())
+        """Count the vocabulary's terms in each document. Other terms are left out.
+
+        Parameters
+        ----------
+        {raw_documents}
+
+        Returns
+        -------
+        {counts}
+        """
+        return self._transform(raw_documents, self._counts_format())
 
     def inverse_transform(self, X: Any) -> list[Array]:
-        """Return, for each row, the terms whose entry is not zero."""
+        """Name the terms that each row of a matrix holds.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_features)
+            Rows such as `transform` gives.
+
+        Returns
+        -------
+        terms : list of ndarray
+            For each row, the terms whose entry is not zero, in the order of their columns.
+        """
         terms = CountVectorizer.get_feature_names_out(self)  # A subclass may rename its columns.
         rows = canonical(configured_csr(check_array(X, accept_sparse="csr", ensure_min_samples=0)))
         found = [terms[rows.indices[start:end]] for start, end in pairwise(rows.indptr)]
-        if not self._vocabulary().is_text:
+        if not self.current_vocabulary().is_text:
             return found
         # NumPy's own strings would drop a NUL at the end of a term.
-        return [own if "\0" in "".join(own) else own.astype(str) for own in found]
+        return [row if "\0" in "".join(row) else row.astype(str) for row in found]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return the terms in the order of their columns."""
-        vocabulary = self._vocabulary()
+        """Name the columns.
+
+        Parameters
+        ----------
+        input_features : object, default=None
+            Ignored. A Pipeline passes it.
+
+        Returns
+        -------
+        names : ndarray of shape (n_features,)
+            The terms as objects, in the order of their columns.
+        """
+        vocabulary = self.current_vocabulary()
         return np.fromiter(vocabulary.terms, object, vocabulary.size)
 
     @property
     def vocabulary_(self) -> Any:
-        return self._state().vocabulary.mapping
+        return self._require_fitted().vocabulary.mapping
 
     @vocabulary_.setter
     def vocabulary_(self, mapping: Mapping[Any, int]) -> None:
-        fitted = self._state() if self.__sklearn_is_fitted__() else Fitted(Vocabulary(0))
-        self._fitted = fitted._replace(vocabulary=Vocabulary.of_mapping(mapping), is_complete=False)
+        vocabulary, is_fitted = Vocabulary.of_mapping(mapping), self.__sklearn_is_fitted__()
+        fitted = self._require_fitted() if is_fitted else FittedVocabulary(vocabulary)
+        self._fitted = fitted._replace(vocabulary=vocabulary, is_complete=False)
 
     @vocabulary_.deleter
     @all_or_nothing
     def vocabulary_(self) -> None:
-        self._fitted = self._tally = None
+        self._fitted = self._partial_counts = None
 
     @property
     def term_counts_(self) -> Counts:
-        return self._state().counted("term_counts_")[:, 0]
+        return self._require_fitted().totals_for("term_counts_")[:, 0]
 
     @property
     def document_counts_(self) -> Counts:
-        return self._state().counted("document_counts_")[:, 1]
+        return self._require_fitted().totals_for("document_counts_")[:, 1]
 
     @property
     def n_documents_(self) -> int:
-        self._state().counted("n_documents_")
-        return self._state().n_documents
+        self._require_fitted().totals_for("n_documents_")
+        return self._require_fitted().n_documents
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._fitted is not None or self._tally is not None
+        return self._fitted is not None or self._partial_counts is not None
 
     def __copy__(self) -> Self:
-        """Give a shallow copy a tally of its own, since `partial_fit` reuses the tally's memory."""
+        """Give a shallow copy counts of its own, since `partial_fit` reuses their memory."""
         twin = object.__new__(type(self))
-        twin.__dict__ = {**vars(self), "_tally": deepcopy(self._tally)}
+        twin.__dict__ = {**vars(self), "_partial_counts": deepcopy(self._partial_counts)}
         return twin
 
-    def _state(self) -> Fitted:
-        if self._fitted is None:
-            if self._tally is None:
-                raise NotFittedError("Vocabulary not fitted or provided")
-            self._adopt(self._tally, None)
-        assert self._fitted is not None
-        return self._fitted
+    def current_vocabulary(self) -> Vocabulary:
+        """Return the vocabulary as it is now: a fixed one needs no fit, and its dict may be edited.
 
-    def _vocabulary(self) -> Vocabulary:
-        """Return the vocabulary as it is now: fixed ones need no fit, and dicts may be edited."""
+        Returns
+        -------
+        vocabulary : Vocabulary
+            The terms in the form that termwise's other packages use. It may change in any release.
+        """
         if not self.__sklearn_is_fitted__():
             self._use_fixed_vocabulary()
-        fitted = self._state()
+        fitted = self._require_fitted()
         vocabulary = fitted.vocabulary.current()
         if vocabulary is not fitted.vocabulary:
             self._fitted = fitted._replace(vocabulary=vocabulary, is_complete=False)
@@ -264,159 +351,150 @@ class CountVectorizer(TextVectorizer):
             raise InputError("Vocabulary is empty")
         return vocabulary
 
-    @all_or_nothing
-    def _use_fixed_vocabulary(self) -> None:
-        self.fixed_vocabulary_ = self.vocabulary is not None
-        if self.fixed_vocabulary_:
-            self._fitted = Fitted(fixed_vocabulary(self.vocabulary))
-            warn_of_dead_terms(self._fitted.vocabulary.terms, self.build_analyzer())
-
-    def _counts_so_far(self) -> TermCounts | None:
-        """Prepare for `partial_fit`, and return the counts of earlier fits if there were any."""
-        if self._tally is not None and self.vocabulary is None:
-            return self._tally
-        self._check_parameters()
-        if not self.__sklearn_is_fitted__():
-            self._use_fixed_vocabulary()
-        elif self._state().totals is not None or self.vocabulary is None:
-            self._vocabulary()
-            return self._state().as_tally(fixed=self.vocabulary is not None)
-        return None
-
-    def collect_statistics(self, documents: Any, y: Any = None) -> TermCounts:
-        """Tally documents, changing nothing."""
-        job = Job(self._plan(), documents)
-        if self.vocabulary is None and self._has_own(self._limit_features, "_limit_features"):
+    def collect_statistics(self, documents: Any, y: Any = None) -> Any:
+        """Return the documents' `TermCounts` or, for a fixed vocabulary, their `count_totals`."""
+        if self.vocabulary is None and self._is_override(self._limit_features, "_limit_features"):
             raise TypeError(
                 f"{type(self).__name__} overrides _limit_features, which needs the whole matrix, so "
                 "it cannot learn in parts: use fit."
             )
         with thread_limit(self.n_jobs):
-            if self.vocabulary is not None:
-                return self._tally_fixed(job, keep_rows=False)[0]
-            return learn_terms(job, keep_rows=False).tally
+            job = Job(self.execution_plan(), documents)
+            if self.vocabulary is None:
+                return passes.learn_terms(job, keep_rows=False).counts
+            return passes.count_totals(job, self.current_vocabulary(), None)
 
     @all_or_nothing
-    def fit_statistics(self, tally: TermCounts) -> None:
-        """Finish as `fit` would, from the merged tallies of all the documents."""
+    def fit_statistics(self, statistics: Any) -> None:
+        """Finish as `fit` would, from the sum of the statistics of all the documents."""
         self._check_parameters()
         self._use_fixed_vocabulary()
         if self.fixed_vocabulary_:
-            self._set_fixed_counts(tally)
+            self._set_fixed_totals(*statistics)
         else:
-            self._adopt(tally, None)
-            self._tally = None
+            self._choose_terms(statistics, self._pruning())
+            self._partial_counts = None
 
-    def _set_fixed_counts(self, tally: TermCounts) -> None:
-        self._set_fitted(Fitted(self._vocabulary(), tally.totals, tally.n_documents, True))
-        self._tally = None
+    def get_state(self) -> State:
+        """Return the vocabulary with its counts, and all that `partial_fit` has counted."""
+        state = {**super().get_state(), "fitted": None, "tally": None}
+        if self._fitted is not None:
+            self.current_vocabulary()  # Takes in any edits of `vocabulary_`.
+            state["fitted"] = self._fitted.saved()
+        if (counts := self._partial_counts) is not None:
+            with thread_limit(
+                self.n_jobs
+            ):  # Sorted, so that no byte depends on threads or batches.
+                everything = FittedVocabulary.chosen_from(counts, counts.seen_ids(), False)
+            state["tally"] = everything.saved()
+        return state
 
-    def _tally_fixed(self, job: Job, keep_rows: bool) -> tuple[TermCounts, list[Block]]:
-        vocabulary = self._vocabulary()
-        tally, blocks = TermCounts(None, vocabulary.size), []
-        for block in count_terms(job, vocabulary):
-            tally.add(block, job.compiled)
-            blocks += [block] * keep_rows
-        return tally, blocks
+    def set_state(self, state: State) -> None:
+        """Check and take back what `get_state` returned."""
+        super().set_state(state)
+        if state["fitted"] is not None:
+            self._fitted = FittedVocabulary.restored(state["fitted"])
+        if state["tally"] is not None:
+            self._partial_counts = FittedVocabulary.restored(state["tally"]).as_term_counts()
+        if self.__sklearn_is_fitted__():
+            self.fixed_vocabulary_ = self.vocabulary is not None
 
-    def _fit(self, documents: Any, keep_rows: bool) -> tuple[Job, list[Block]]:
+    def _transform(self, documents: Any, output: OutputFormat) -> Matrix:
+        refuse_single_text(documents)
+        return passes.count_matrix(self, documents, self.current_vocabulary(), output)
+
+    def _fit(self, documents: Any, get_format: Callable[[], OutputFormat] | None = None) -> Matrix:
+        """Fit. With `get_format`, which is called after that, also return the documents' matrix."""
         self._check_parameters()
-        self._saved_stop_words = self._tally = None
+        self._saved_stop_words = self._partial_counts = None
         self._use_fixed_vocabulary()
-        job = Job(self._plan(), documents)
+        job, keep_rows = Job(self.execution_plan(), documents), get_format is not None
+        rows: list[Block] = []
         with thread_limit(self.n_jobs):
             if self.fixed_vocabulary_:
-                tally, blocks = self._tally_fixed(job, keep_rows)
-                self._set_fixed_counts(tally)
-            elif self._has_own(self._limit_features, "_limit_features"):
-                blocks = [self._fit_with_own_pruning(job)]
+                vocabulary, kept = self.current_vocabulary(), rows if keep_rows else None
+                self._set_fixed_totals(*passes.count_totals(job, vocabulary, kept))
+            elif self._is_override(self._limit_features, "_limit_features"):
+                rows = [self._fit_with_overridden_pruning(job)]
             else:
-                learned = learn_terms(job, keep_rows)
-                chosen = self._adopt(learned.tally, job)
-                blocks = learned.in_columns(chosen, job) if keep_rows else []
-        return job, blocks
+                learned = passes.learn_terms(job, keep_rows)
+                chosen = self._choose_terms(learned.counts, self._pruning(), job)
+                rows = learned.rows(chosen, job.compiled) if keep_rows else []
+            if get_format is None:
+                return None
+            return stack(rows, self._require_fitted().vocabulary.size, get_format(), job.compiled)
 
-    def _adopt(self, tally: TermCounts, job: Job | None) -> Ids:
-        """Choose the vocabulary from a finished job's tally, or a growing one; return its ids."""
-        _refuse_no_terms(tally, job)
-        chosen = self._pruning().choose(tally)
+    def _fit_with_overridden_pruning(self, job: Job) -> Block:
+        """Count every term, and let `_limit_features` choose among the matrix's columns."""
+        learned = passes.learn_terms(job, keep_rows=True)
+        ids = self._choose_terms(learned.counts, Pruning(), job)
+        rows = learned.rows(ids, job.compiled)
+        counts = stack(rows, len(ids), self._counts_format(), job.compiled)
+        counts, terms = overrides.pruned_by_override(
+            self._limit_features, counts, learned.counts.index.terms(ids), self._pruning()
+        )
+        totals = overrides.column_totals(counts)
+        self._set_fitted(FittedVocabulary(Vocabulary(terms), totals, counts.shape[0]))
+        return Block(counts.indptr.astype(np.int64), counts.indices.astype(np.int32), counts.data)
+
+    def _choose_terms(self, counts: TermCounts, pruning: Pruning, job: Job | None = None) -> Ids:
+        """Set the vocabulary, and return its ids. Without their `job`, the counts may still grow."""
+        if not counts.totals[:, 1].max(initial=0):
+            raise EmptyVocabularyError(
+                "empty vocabulary; perhaps the documents only contain stop words. "
+                + passes.why_no_terms(job, counts.n_documents)
+            )
+        chosen = pruning.choose(counts)
         with thread_limit(self.n_jobs):
-            self._set_fitted(Fitted.chosen_from(tally, chosen, job is not None))
+            self._set_fitted(FittedVocabulary.chosen_from(counts, chosen, job is not None))
         return chosen
+
+    def _require_fitted(self) -> FittedVocabulary:
+        """Return `_fitted`, choosing the terms first if `partial_fit` has put that off."""
+        if self._fitted is None and self._partial_counts is not None:
+            self._choose_terms(self._partial_counts, self._pruning())
+        if self._fitted is None:
+            raise NotFittedError("Vocabulary not fitted or provided")
+        return self._fitted
+
+    def _set_fitted(self, fitted: FittedVocabulary) -> None:
+        self._fitted = fitted
+
+    @all_or_nothing
+    def _use_fixed_vocabulary(self) -> None:
+        self.fixed_vocabulary_ = self.vocabulary is not None
+        if self.fixed_vocabulary_:
+            self._fitted = FittedVocabulary(fixed_vocabulary(self.vocabulary))
+            warn_of_dead_terms(self._fitted.vocabulary.terms, self.build_analyzer())
+
+    def _set_fixed_totals(self, totals: Counts, n_documents: int) -> None:
+        self._set_fitted(FittedVocabulary(self.current_vocabulary(), totals, n_documents, True))
+        self._partial_counts = None
+
+    def _statistics_so_far(self) -> Any:
+        """Prepare for `partial_fit`. Return earlier fits' statistics, or None if there are none."""
+        if self._partial_counts is not None and self.vocabulary is None:
+            return self._partial_counts
+        self._check_parameters()
+        if not self.__sklearn_is_fitted__():
+            self._use_fixed_vocabulary()
+            return None
+        self.current_vocabulary()  # Takes in any edits of `vocabulary_`.
+        fitted = self._require_fitted()
+        if self.vocabulary is None:
+            return fitted.as_term_counts()
+        return None if fitted.totals is None else (fitted.complete_totals(), fitted.n_documents)
 
     def _pruning(self) -> Pruning:
         return Pruning(self.min_df, self.max_df, self.max_features, self.binary)
 
+    def _counts_format(self) -> OutputFormat:
+        return OutputFormat(np.dtype(self.dtype), self.binary)
+
     @staticmethod
-    def _has_own(method: Any, name: str) -> bool:
-        return is_override(method, _BUILT_IN_METHODS[name])
-
-    def _limit_features(
-        self,
-        X: Matrix,
-        vocabulary: dict[Any, int],
-        high: float | None = None,
-        low: float | None = None,
-        limit: int | None = None,
-    ) -> Matrix:
-        """scikit-learn's private pruning step. A fit calls it only if a subclass overrides it."""
-        return limit_features(X, vocabulary, high, low, limit)
-
-    def _fit_with_own_pruning(self, job: Job) -> Block:
-        """Count every term, and let the override choose among the matrix's columns."""
-        learned = learn_terms(job, keep_rows=True)
-        _refuse_no_terms(learned.tally, job)
-        ids = Pruning(1, 1.0, None, self.binary).choose(learned.tally)
-        everything = Fitted.chosen_from(learned.tally, ids, True).vocabulary
-        counts = self._stack(job, learned.in_columns(ids, job), everything, self._counts_output())
-        counts, terms = pruned_by_override(
-            self._limit_features, counts, everything.terms, self._pruning()
-        )
-        vocabulary = Vocabulary(len(terms), terms=terms)
-        self._set_fitted(Fitted(vocabulary, column_totals(counts), counts.shape[0]))
-        return Block(counts.indptr.astype(np.int64), counts.indices.astype(np.int32), counts.data)
-
-    def _set_fitted(self, fitted: Fitted) -> None:
-        self._fitted = fitted
-
-    def _counts_output(self) -> Output:
-        return Output(np.dtype(self.dtype), self.binary)
-
-    def _transform(self, documents: Any, output: Output) -> Matrix:
-        refuse_single_text(documents)
-        vocabulary = self._vocabulary()
-        if (block := count_single(self, documents, vocabulary)) is not None:
-            return stack([block], vocabulary.size, output, compiled=True)
-        job = Job(self._plan(), documents)
-        with thread_limit(self.n_jobs):
-            return self._stack(job, list(count_terms(job, vocabulary)), vocabulary, output)
-
-    def _stack(
-        self, job: Job, blocks: list[Block], vocabulary: Vocabulary, output: Output
-    ) -> Matrix:
-        with thread_limit(self.n_jobs):
-            return stack(blocks, vocabulary.size, output, job.compiled)
-
-    def get_state(self) -> State:
-        is_chosen = self._fitted is not None
-        if is_chosen:
-            self._vocabulary()
-        with thread_limit(self.n_jobs):
-            tally = None if self._tally is None else saved_tally(self._tally)
-        return {
-            **super().get_state(),
-            "fitted": self._state().saved() if is_chosen else None,
-            "tally": tally,
-        }
-
-    def set_state(self, state: State) -> None:
-        super().set_state(state)
-        if state["fitted"] is not None:
-            self._fitted = Fitted.restored(state["fitted"])
-        if state["tally"] is not None:
-            self._tally = restored_tally(state["tally"])
-        if self.__sklearn_is_fitted__():
-            self.fixed_vocabulary_ = self.vocabulary is not None
+    def _is_override(method: Any, name: str) -> bool:
+        """Say whether a bound method was put in the place of this class's own method of that name."""
+        return getattr(method, "__func__", method) is not _BUILT_IN_METHODS[name]
 
 
 _BUILT_IN_METHODS = dict(vars(CountVectorizer))

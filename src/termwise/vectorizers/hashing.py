@@ -9,39 +9,47 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from termwise.engine.csr.assemble import Output, stack
+from termwise.analysis.word_rule import AUTO_PATTERN
+from termwise.docstrings import borrows_from
+from termwise.engine.csr.assemble import OutputFormat, stack
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.normalize import Scaling
 from termwise.engine.runtime.dtypes import INT32_MAX
 from termwise.engine.runtime.threads import thread_limit
 from termwise.engine.termdict.murmur import hash_columns
 from termwise.state import keep_parameters
-from termwise.vectorizers.base import AUTO_PATTERN, TextVectorizer
-from termwise.vectorizers.counting.counters import Hasher, term_hashes
+from termwise.vectorizers.base import TextVectorizer
+from termwise.vectorizers.count import CountVectorizer
+from termwise.vectorizers.counting.counters import HashingCounter, term_hashes
 from termwise.vectorizers.counting.job import Job
 from termwise.vectorizers.counting.passes import learn_terms
 from termwise.vectorizers.inputs.containers import refuse_single_text
-from termwise.weighting.tfidf import float_type
+from termwise.weighting.tfidf import TfidfTransformer, float_type
 
 N_FEATURES = [Interval(Integral, 1, INT32_MAX, closed="both")]
 
 
-class HashingVectorizer(  # type: ignore[call-arg]
-    TransformerMixin, TextVectorizer, auto_wrap_output_keys=None
-):
-    """Count terms in columns that their hashes pick. It needs no fit and holds no state.
+@borrows_from(CountVectorizer, TfidfTransformer)
+class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Count terms in the columns that their hashes pick. It needs no fit and has no vocabulary.
 
-    It takes the analysis parameters of `CountVectorizer`, and these.
+    The hash is scikit-learn's, signed 32-bit MurmurHash3, so a term has the same column in both.
 
     Parameters
     ----------
-    n_features : int
-        The number of columns.
-    norm : "l2", "l1" or None
-        What each row is divided by.
-    alternate_sign : bool
-        Give each term its hash's sign, so that collisions tend to cancel. Turn it off for a
-        weighting or a learner that takes counts.
+    {input, encoding, decode_error, strip_accents, lowercase, preprocessor, tokenizer}
+    {stop_words, token_pattern, ngram_range, analyzer}
+    n_features : int, default=1048576
+        The number of columns, which is 2**20 by default. With fewer, more features share one.
+    binary : bool, default=False
+        Whether every column that a term falls in counts 1, before `norm` is applied.
+    {norm}
+    alternate_sign : bool, default=True
+        Whether each feature takes the sign of its hash, so that collisions tend to cancel. Turn it
+        off for a weighting or a learner that takes counts.
+    dtype : dtype, default=numpy.float64
+        The type of the matrix's values. With a `norm`, any type but float32 gives float64.
+    {segmenter, user_words, stem_language, missing, n_jobs, verbose}
 
     Examples
     --------
@@ -56,9 +64,9 @@ class HashingVectorizer(  # type: ignore[call-arg]
         "norm": [StrOptions({"l1", "l2"}), None],
         "alternate_sign": ["boolean"],
     }
-    _idle: tuple[tuple[Any, ...], list[Hasher]] = (), []
-    """The last call's settings, and the workers that wait for another small call with the same.
-    They remember the terms that they have hashed, so they go with the estimator, and into no copy."""
+    _pool: tuple[tuple[Any, ...], list[HashingCounter]] = (), []
+    """The last call's settings, and the counters that wait for another small call with the same.
+    They remember the terms that they have hashed, so they are never pickled."""
 
     def __init__(
         self,
@@ -88,53 +96,84 @@ class HashingVectorizer(  # type: ignore[call-arg]
     ) -> None:
         keep_parameters(self, locals())
 
+    @borrows_from(CountVectorizer.fit)
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters. The documents are not read."""
+        """Check the parameters. There is nothing to learn.
+
+        Parameters
+        ----------
+        X : iterable
+            Documents, which are not read.
+        {y}
+
+        Returns
+        -------
+        {self}
+        """
         refuse_single_text(X)
         self._check_parameters()
         return self
 
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """The same as `fit`."""
-        return HashingVectorizer.fit(self, X)  # Not a subclass's, as in scikit-learn.
+    partial_fit = fit  # Never a subclass's `fit`, as in scikit-learn.
 
+    @borrows_from(CountVectorizer.transform)
     def transform(self, X: Any) -> Matrix:
-        """Return a CSR matrix with a sorted row for each document."""
+        """Hash and count each document's terms.
+
+        Parameters
+        ----------
+        X : iterable
+            The documents, in any container that `CountVectorizer.fit` takes. They are read once.
+
+        Returns
+        -------
+        {counts}
+        """
         if not 1 <= self.n_features <= INT32_MAX or self.norm not in ("l1", "l2", None):
             self._validate_params()
-        job, n_columns = Job(self._plan(), X), int(self.n_features)
-        settings = job.plan.recipe, n_columns, bool(self.alternate_sign)
-        last_settings, idle = self._idle
+        job, n_columns = Job(self.execution_plan(), X), int(self.n_features)
+        settings = job.config, n_columns, bool(self.alternate_sign)
+        last_settings, pool = self._pool
         if last_settings != settings:
-            self._idle = settings, (idle := [])
-        output = Output(np.dtype(self.dtype), self.binary)
+            pool = []
+            self._pool = settings, pool
+        output = OutputFormat(np.dtype(self.dtype), self.binary)
         if self.norm is not None:
-            output = Output(float_type(output.dtype), self.binary, Scaling(norm=self.norm))
+            output = OutputFormat(float_type(output.dtype), self.binary, Scaling(norm=self.norm))
         with thread_limit(self.n_jobs):
-            blocks = list(job.run(partial(Hasher, *settings), idle))
+            blocks = list(job.run(partial(HashingCounter, *settings), pool))
             return stack(blocks, n_columns, output, job.compiled)
 
     def terms_by_column(self, sample: Any) -> dict[int, list[Any]]:
-        """Return the terms of some sample documents that fall in each column, commonest first.
+        """Find out what the columns mean, by hashing the terms of some documents.
 
+        Parameters
+        ----------
+        sample : iterable
+            Documents such as `transform` takes.
+
+        Returns
+        -------
+        terms : dict of int to list
+            For each column that the sample reaches, its terms, commonest first.
+
+        Examples
+        --------
         >>> HashingVectorizer(n_features=1).terms_by_column(["so far so good"])
         {0: ['so', 'far', 'good']}
         """
         with thread_limit(self.n_jobs):
-            tally = learn_terms(Job(self._plan(), sample), keep_rows=False).tally
-        assert tally.index is not None
-        ids = tally.index.in_order(tally.totals[:, 1] > 0)
-        columns = hash_columns(term_hashes(tally.index, ids), self.n_features)
-        order = np.lexsort((-tally.totals[ids, 0], columns))
+            counts = learn_terms(Job(self.execution_plan(), sample), keep_rows=False).counts
+        index, ids = counts.index, counts.seen_ids()
+        columns = hash_columns(term_hashes(index, ids), self.n_features)
+        order = np.lexsort((-counts.totals[ids, 0], columns))
         found: dict[int, list[Any]] = {}
-        for column, term in zip(
-            columns[order].tolist(), tally.index.terms(ids[order]), strict=True
-        ):
+        for column, term in zip(columns[order].tolist(), index.terms(ids[order]), strict=True):
             found.setdefault(column, []).append(term)
         return found
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: own for name, own in super().__getstate__().items() if name != "_idle"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_pool"}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -15,11 +15,6 @@ from termwise.errors import InputError
 from termwise.vectorizers.vocabulary.pruning import Pruning
 
 
-def is_override(method: Any, built_in: Any) -> bool:
-    """Say whether a bound method comes from a subclass, or was assigned, in place of this function."""
-    return getattr(method, "__func__", method) is not built_in
-
-
 def refuse_private_overrides(estimator: Any, names: Iterable[str], remedy: str) -> None:
     """Refuse attributes that change scikit-learn's results, and have no counterpart here."""
     for name in names:
@@ -33,25 +28,27 @@ def refuse_private_overrides(estimator: Any, names: Iterable[str], remedy: str) 
 def column_totals(counts: Matrix) -> Counts:
     """Return each column's sum and its number of rows, for a matrix that the user's code has had."""
     counts = canonical(configured_csr(counts))
-    totals = [np.bincount(counts.indices, own, counts.shape[1]) for own in (counts.data, None)]
+    totals = [
+        np.bincount(counts.indices, weights, counts.shape[1]) for weights in (counts.data, None)
+    ]
     return np.column_stack(totals).astype(np.int64)
 
 
 def limit_features(
-    counts: Matrix,
-    vocabulary: dict[Any, int],
-    high: float | None,
-    low: float | None,
-    limit: int | None,
+    self: Any, X: Matrix, vocabulary: Any, high: Any = None, low: Any = None, limit: Any = None
 ) -> Matrix:
-    """Keep the columns that `Pruning` chooses, and renumber `vocabulary` in place."""
-    terms, n_documents = sorted(vocabulary, key=vocabulary.__getitem__), counts.shape[0]
-    tally = TermCounts.of_totals(TermDict(terms), column_totals(counts), n_documents)
+    """scikit-learn's private pruning method, for subclasses whose override calls it.
+
+    Keep the `limit` commonest of the terms that are in `low` to `high` documents. Return their
+    columns, and renumber `vocabulary` in place.
+    """
+    terms, n_documents = sorted(vocabulary, key=vocabulary.__getitem__), X.shape[0]
+    counts = TermCounts(TermDict(terms), column_totals(X), n_documents)
     most = n_documents if high is None else math.floor(min(high, n_documents))
-    kept = np.sort(Pruning(math.ceil(low or 0), most, limit, binary=False).choose(tally))
+    kept = np.sort(Pruning(math.ceil(low or 0), most, limit).choose(counts))
     vocabulary.clear()
     vocabulary.update({terms[old]: new for new, old in enumerate(kept.tolist())})
-    return counts[:, kept]
+    return X[:, kept]
 
 
 def pruned_by_override(

@@ -68,7 +68,7 @@ def sketch(texts: list[str]) -> Bytes:
         counts = vectorizer.fit_transform(texts)
     except EmptyVocabularyError:
         return _packed(minima)
-    vocabulary = vectorizer._vocabulary()
+    vocabulary = vectorizer.current_vocabulary()
     compiled = use_kernels("sketches", counts.nnz)
     hashes = murmur(*vocabulary.packed) if compiled else plain_hashes(vocabulary.terms)
     words = np.column_stack([hashes, _penalties(vocabulary.packed)]).astype(np.uint32)

@@ -56,7 +56,7 @@ class View(NamedTuple):
         vectorizer = self.vectorizer
         if isinstance(vectorizer, HashingVectorizer):
             return int(vectorizer.n_features)
-        return vectorizer._vocabulary().size
+        return vectorizer.current_vocabulary().size
 
     def space_columns(self) -> list[int]:
         """Return the column of the bare space, if there is one. It only counts the words."""
@@ -117,7 +117,7 @@ class View(NamedTuple):
         """Name columns. Hashed ones are named by the terms of `texts` that fall in them, or ""."""
         vectorizer = self.vectorizer
         if isinstance(vectorizer, CountVectorizer):
-            return vectorizer._vocabulary().terms_at(columns)
+            return vectorizer.current_vocabulary().terms_at(columns)
         if texts is None:
             raise InputError(
                 "A model on hashed features keeps no terms: pass some texts to name them."

@@ -88,8 +88,10 @@ class Strings(NamedTuple):
     def to_list(self) -> list[str]:
         """Decode strings that are packed."""
         strings = self.text().split("\0")
-        if len(strings) == self.size:
-            return strings
+        return strings if len(strings) == self.size else self.decode_each()
+
+    def decode_each(self) -> list[str]:
+        """Decode the strings one by one. They need not be packed."""
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [str(self.data[a:b].data, "utf-8", "surrogatepass") for a, b in spans]
 

@@ -11,7 +11,7 @@ from termwise.engine.runtime.dtypes import Array, offsets_of
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 
-_PLACED = Block(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0))
+_FREED = Block(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0))
 
 
 def check_fits(values: Array, dtype: np.dtype[Any]) -> None:
@@ -32,7 +32,7 @@ def summable(numbers: Array, dtype: np.dtype[Any]) -> Array:
     return numbers.astype(dtype if dtype.itemsize == 8 else np.int64)
 
 
-class Output(NamedTuple):
+class OutputFormat(NamedTuple):
     """How counts become the values of a matrix."""
 
     dtype: np.dtype[Any]
@@ -40,6 +40,7 @@ class Output(NamedTuple):
     scaling: Scaling | None = None
 
     def fill(self, block: Block, values: Array, compiled: bool) -> None:
+        """Write the matrix's values for one block of counts."""
         if not self.binary:
             check_fits(block.values, self.dtype)
         values[:] = 1 if self.binary else block.values
@@ -47,17 +48,15 @@ class Output(NamedTuple):
             self.scaling.apply(block.offsets, block.ids, values, compiled)
 
 
-def stack(blocks: list[Block], n_columns: int, output: Output, compiled: bool) -> Matrix:
+def stack(blocks: list[Block], n_columns: int, output: OutputFormat, compiled: bool) -> Matrix:
     """Join sorted blocks as one matrix. Each is converted, scaled while it is in the cache, and freed."""
     if output.scaling is not None:
         output.scaling.check(n_columns)
     if len(blocks) == 1:
         offsets, ids, _ = blocks[0]
-        data, index = (
-            np.empty(len(ids), output.dtype),
-            index_dtype(len(ids), len(offsets), n_columns),
-        )
+        data = np.empty(len(ids), output.dtype)
         output.fill(blocks[0], data, compiled)
+        index = index_dtype(len(ids), len(offsets), n_columns)
         return sorted_csr(data, ids.astype(index), offsets.astype(index), n_columns)
 
     entries = offsets_of(np.array([len(block.ids) for block in blocks], np.int64))
@@ -71,7 +70,7 @@ def stack(blocks: list[Block], n_columns: int, output: Output, compiled: bool) -
         indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + own.start
         indices[own] = block.ids
         output.fill(block, data[own], compiled)
-        blocks[number] = _PLACED
+        blocks[number] = _FREED
 
-    list(thread_map(place, range(len(blocks))))
+    list(thread_map(place, range(len(blocks)), -1 if compiled else 1))
     return sorted_csr(data, indices, indptr, n_columns)

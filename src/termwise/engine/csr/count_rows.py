@@ -19,7 +19,7 @@ class Block(NamedTuple):
     ids: Ids
     values: Array
 
-    def kept(self) -> "Block":
+    def copied(self) -> "Block":
         """Copy a block of counts out of the buffers that it was made in."""
         return Block(self.offsets, copied(self.ids), copied(self.values))
 

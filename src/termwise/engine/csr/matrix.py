@@ -1,12 +1,12 @@
 """Wrapping arrays as the CSR type that scikit-learn's configuration asks for."""
 
+import sys
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
 
 from termwise.engine.runtime.dtypes import INT32_MAX, Array
 
@@ -18,7 +18,11 @@ _ENTRIES_PER_SLAB = 2**18
 
 def wants_sparse_arrays() -> bool:
     """Say whether `sklearn.set_config(sparse_interface=...)` asks for arrays, not matrices."""
-    return get_config()["sparse_interface"] == "sparray"
+    if "sklearn" not in sys.modules:  # Then nobody has configured it, and importing it is slow.
+        return False
+    import sklearn
+
+    return sklearn.get_config()["sparse_interface"] == "sparray"
 
 
 def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:
@@ -27,22 +31,29 @@ def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:
 
 
 @cache
-def _blank(kind: type) -> dict[str, Any]:
-    blank = kind((1, 1))
-    blank.has_canonical_format = True
+def _blank_attributes(kind: type, is_canonical: bool, dtype: Any) -> dict[str, Any]:
+    blank = kind((1, 1), dtype=dtype)
+    blank.has_canonical_format = is_canonical
     return vars(blank)
 
 
-def sorted_csr(data: Array, indices: Array, indptr: Array, n_columns: int) -> Matrix:
-    """Wrap rows that are sorted and free of duplicates, with both index arrays of one type.
+def unchecked(kind: Any, parts: dict[str, Any], is_canonical: bool, dtype: Any = None) -> Matrix:
+    """Make a SciPy sparse matrix from its arrays and its `_shape`, which must be consistent.
 
-    SciPy's constructor is skipped: its checks cost more than vectorising a document.
+    The constructor is skipped, because its checks cost more than vectorising a document does. If
+    `dtype` is given, SciPy still refuses one that it cannot hold.
     """
-    kind = sparse.csr_array if wants_sparse_arrays() else sparse.csr_matrix
     matrix = kind.__new__(kind)
-    shape = (len(indptr) - 1, n_columns)
-    vars(matrix).update(_blank(kind), data=data, indices=indices, indptr=indptr, _shape=shape)
+    matrix.__dict__ = _blank_attributes(kind, is_canonical, dtype) | parts
     return matrix
+
+
+def sorted_csr(data: Array, indices: Array, indptr: Array, n_columns: int) -> Matrix:
+    """Wrap rows that are sorted and free of duplicates, with both index arrays of one type."""
+    kind = sparse.csr_array if wants_sparse_arrays() else sparse.csr_matrix
+    shape = len(indptr) - 1, n_columns
+    parts = {"data": data, "indices": indices, "indptr": indptr, "_shape": shape}
+    return unchecked(kind, parts, is_canonical=True)
 
 
 def configured_csr(matrix: Any) -> Matrix:

@@ -2,7 +2,7 @@
 
 These are calls of CPython's own interface, or those with which Numba reads its arguments. They check
 no types and count no references. All but `point_of` and `copy_from` need the GIL. Importing this
-module imports Numba: kernels reach it through `jit.objects`.
+module imports Numba: kernels merge_priority it through `jit.objects`.
 """
 
 from typing import Any

@@ -18,6 +18,7 @@ PLAIN_SECONDS = {
     # For each character of text and each n-gram length, by the kind of analyzer:
     "word": 1e-7,
     "tokens": 1e-7,
+    "terms": 1e-7,
     "char": 5e-7,
     "char_wb": 5e-7,
     # For each stored entry of a matrix:

@@ -16,7 +16,7 @@ from termwise.engine.runtime.threads import thread_map
 
 HUGE_PAGE = 2**21
 HAS_HUGE_PAGES = hasattr(mmap, "MADV_HUGEPAGE")
-_ROWS_A_TASK = 2**17
+_ROWS_PER_TASK = 2**17
 
 
 def huge_pages(size: int) -> Bytes:
@@ -58,15 +58,15 @@ def with_room(array: Array, rows: int) -> Array:
     return grown
 
 
-def taken(table: Array, ids: Ids) -> Array:
+def take_rows(table: Array, ids: Ids) -> Array:
     """Return `table[ids]` for ids that are known to be in range, as a table."""
     out = empty((len(ids), *table.shape[1:]), table.dtype)
-    parts = (slice(first, first + _ROWS_A_TASK) for first in range(0, len(ids), _ROWS_A_TASK))
+    parts = (slice(first, first + _ROWS_PER_TASK) for first in range(0, len(ids), _ROWS_PER_TASK))
     list(thread_map(lambda part: table.take(ids[part], 0, out[part], "clip"), parts))
     return out
 
 
-def inverse(ids: Ids, size: int, values: Ids | None = None) -> Ids:
+def inverse_map(ids: Ids, size: int, values: Ids | None = None) -> Ids:
     """Return a table from each id to its place among `ids`, or to its value; from others to -1."""
     table = empty(size, np.int32)
     table.fill(-1)
@@ -74,7 +74,7 @@ def inverse(ids: Ids, size: int, values: Ids | None = None) -> Ids:
     return table
 
 
-class Growing:
+class GrowableArrays:
     """Holds arrays that change in place. joblib and Dask may unpickle those as read-only or shared."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -85,5 +85,7 @@ class Growing:
         """Return a twin that has its own sizes, and the same arrays until it outgrows them."""
         twin = object.__new__(type(self))
         for name, value in vars(self).items():
-            setattr(twin, name, value.sharing_arrays() if isinstance(value, Growing) else value)
+            setattr(
+                twin, name, value.sharing_arrays() if isinstance(value, GrowableArrays) else value
+            )
         return twin

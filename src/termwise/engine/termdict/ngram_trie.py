@@ -12,7 +12,7 @@ from termwise.engine.buffers.codepoints import point_at
 from termwise.engine.buffers.strings import PADDING, IdRows, Strings, copy_bytes
 from termwise.engine.jit.decorators import allocating_kernel, bits, inlined, kernel
 from termwise.engine.runtime.dtypes import Bytes, Flags, Ids, Offsets
-from termwise.engine.runtime.memory import Growing, inverse, with_room, zeros
+from termwise.engine.runtime.memory import GrowableArrays, inverse_map, with_room, zeros
 from termwise.engine.runtime.scratch import Buffer
 from termwise.engine.termdict.pair_table import ROOT, PairTable
 from termwise.engine.termdict.sort_strings import string_order
@@ -23,31 +23,31 @@ _BLANK = ord(" ")
 
 
 @kernel
-def _most_units(data: Bytes, starts: Offsets, ends: Offsets, spaced: bool) -> int:
+def _most_units(data: Bytes, starts: Offsets, ends: Offsets, word_level: bool) -> int:
     room = starts.size
     for term in range(starts.size):
         for at in range(starts[term], ends[term]):
-            room += data[at] == _BLANK or not spaced
+            room += data[at] == _BLANK or not word_level
     return room
 
 
 @kernel
 def _split_units(
-    data: Bytes, starts: Offsets, ends: Offsets, spaced: bool, out: Offsets, offsets: Offsets
+    data: Bytes, starts: Offsets, ends: Offsets, word_level: bool, out: Offsets, offsets: Offsets
 ) -> None:
     """Cut terms at every space, or into code points. Write a row of starts and a row of ends."""
     offsets[0] = size = 0
     for term in range(starts.size):
         at, end = starts[term], ends[term]
-        while at < end + spaced:
+        while at < end + word_level:
             out[0, size] = at
-            if spaced:
+            if word_level:
                 while at < end and data[at] != _BLANK:
                     at += 1
             else:
                 at = min(at + point_at(data, at)[1], end)
             out[1, size] = at
-            at += spaced
+            at += word_level
             size += 1
         offsets[term + 1] = size
 
@@ -119,11 +119,11 @@ def _renumber(ids: Ids, new: Ids) -> None:
         ids[at] = new[np.uint64(ids[at] & ~is_unknown)] | is_unknown
 
 
-class TermTrie(Growing):
-    """Numbers terms made of words (`spaced`) or of characters, and all their prefixes."""
+class TermTrie(GrowableArrays):
+    """Numbers terms made of words (`word_level`) or of characters, and all their prefixes."""
 
-    def __init__(self, spaced: bool) -> None:
-        self.spaced = spaced
+    def __init__(self, word_level: bool) -> None:
+        self.word_level = word_level
         self.units = StringTable()
         self.pairs = PairTable()
         self.roots = np.zeros(0, np.int32)
@@ -133,16 +133,15 @@ class TermTrie(Growing):
         return self.pairs.size
 
     @property
-    def text_size(self) -> int:
-        return self.units.text_size
-
-    @property
     def _is_nested(self) -> bool:
         """Until a term has several units, each id is just the number of its unit."""
         return len(self) > self.units.size
 
+    def empty_like(self) -> "TermTrie":
+        return TermTrie(self.word_level)
+
     def ready(self) -> None:
-        """Finish what `absorb` put off. Call this before reading without learning."""
+        """Finish what `merge_in` put off. Call this before reading without learning."""
         self.pairs.ready()
 
     def unit_ids(self, units: Strings, learn: bool = True, out: Ids | None = None) -> Ids:
@@ -156,7 +155,7 @@ class TermTrie(Growing):
             _renumber(ids, self.roots)
         return ids
 
-    def gram_ids(self, units: IdRows, longest: int, learn: bool, out: Buffer) -> Ids:
+    def ngram_ids(self, units: IdRows, longest: int, learn: bool, out: Buffer) -> Ids:
         """Return `grams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
         if longest == 1:
             return units.ids[None]
@@ -174,9 +173,9 @@ class TermTrie(Growing):
 
     def term_ids(self, terms: Strings, learn: bool = True) -> Ids:
         """Return the ids of whole terms."""
-        spans = np.empty((2, _most_units(*terms, self.spaced)), np.int64)
+        spans = np.empty((2, _most_units(*terms, self.word_level)), np.int64)
         offsets = np.empty(terms.size + 1, np.int64)
-        _split_units(*terms, self.spaced, spans, offsets)
+        _split_units(*terms, self.word_level, spans, offsets)
         starts, ends = spans[:, : offsets[-1]]
         units = self.unit_ids(Strings(terms.data, starts, ends), learn)
         return self.pairs.chain(units, offsets, learn)
@@ -184,12 +183,12 @@ class TermTrie(Growing):
     def add(self, terms: Sequence[str]) -> Ids:
         return self.term_ids(Strings.of_words(terms))
 
-    def absorb(self, other: "TermTrie") -> Ids:
+    def merge_in(self, other: "TermTrie") -> Ids:
         """Add all of another trie's terms, shortest first; return their ids here."""
         pairs, ids = other.pairs.halves, self.unit_ids(other.units.strings())
         if not other._is_nested:
             return ids
-        known = inverse(other.roots[: len(ids)], len(pairs), ids)
+        known = inverse_map(other.roots[: len(ids)], len(pairs), ids)
         self.ready()
         level, done = zeros((3, len(pairs)), np.int32), len(ids)
         while done < len(pairs):
@@ -200,7 +199,7 @@ class TermTrie(Growing):
 
     def spell(self, terms: Ids) -> Strings:
         """Return terms as packed strings."""
-        pairs, units, gap = self.pairs.halves, self.units.strings(), int(self.spaced)
+        pairs, units, gap = self.pairs.halves, self.units.strings(), int(self.word_level)
         ends = np.empty(len(terms), np.int64)
         _measure(terms, pairs, units.starts, units.ends, gap, ends)
         data = np.zeros((ends[-1] + 1 if len(ends) else 0) + PADDING, np.uint8)
@@ -216,7 +215,7 @@ class TermTrie(Growing):
         if not self._is_nested:
             order = string_order(units)
             return order if wanted.all() else order[wanted[order]]
-        if self.spaced and (units.data[: self.text_size] < _BLANK).any():
+        if self.word_level and (units.data[: self.units.text_size] < _BLANK).any():
             # A tab inside a word sorts before the space between words, which the trie cannot see.
             ids = np.flatnonzero(wanted).astype(np.int32)
             return ids[string_order(self.spell(ids))]

@@ -10,7 +10,7 @@ import numpy as np
 
 from termwise.engine.jit.decorators import bits, inlined, kernel
 from termwise.engine.runtime.dtypes import Ids, Keys, Offsets, Slots
-from termwise.engine.runtime.memory import Growing, with_room
+from termwise.engine.runtime.memory import GrowableArrays, with_room
 from termwise.engine.runtime.threads import thread_map
 from termwise.engine.termdict.string_table import AHEAD, STAGE, random_seeds, slots_for
 
@@ -134,7 +134,7 @@ def _place(keys: Keys, first: int, size: int, slots: Slots, seeds: Keys) -> None
         slots[slot] = content
 
 
-class PairTable(Growing):
+class PairTable(GrowableArrays):
     """Distinct pairs, numbered from 0. Threads may share one that is `ready` and no longer learns."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from termwise.engine.buffers.strings import Strings
 from termwise.engine.jit.decorators import bits, kernel
 from termwise.engine.runtime.dtypes import Flags, Ids
-from termwise.engine.runtime.memory import empty, inverse, zeros
+from termwise.engine.runtime.memory import empty, inverse_map, zeros
 from termwise.engine.termdict.pair_table import ROOT
 from termwise.engine.termdict.sort_strings import string_order
 from termwise.engine.termdict.string_table import AHEAD
@@ -71,7 +71,7 @@ def _write_in_order(pairs: Ids, sizes: Ids, wanted: Flags, places: Ids, out: Ids
 
 def trie_order(pairs: Ids, units: Strings, wanted: Flags) -> Ids:
     """Return the wanted terms in the order of a walk that visits children by their last unit."""
-    rank, counts = inverse(string_order(units), units.size), zeros(units.size + 1, np.int32)
+    rank, counts = inverse_map(string_order(units), units.size), zeros(units.size + 1, np.int32)
     sizes, last_units = zeros(len(pairs) + 1, np.int32), zeros(len(pairs), np.int32)
     _measure_subtrees(pairs, rank, wanted, sizes, last_units, counts)
     firsts = counts.cumsum(dtype=np.int32)

@@ -12,7 +12,7 @@ import numpy as np
 from termwise.engine.buffers.strings import PADDING, Strings, copy_bytes
 from termwise.engine.jit.decorators import bits, inlined, kernel
 from termwise.engine.runtime.dtypes import INT32_MAX, Bytes, Ids, Keys, Offsets, Slots
-from termwise.engine.runtime.memory import Growing, with_room, zeros
+from termwise.engine.runtime.memory import GrowableArrays, with_room, zeros
 from termwise.errors import InputError
 
 STAGE = 256
@@ -146,7 +146,7 @@ def _place(keys: Keys, size: int, slots: Slots, seeds: Keys) -> None:
         slots[slot] = entry
 
 
-class StringTable(Growing):
+class StringTable(GrowableArrays):
     """Distinct strings, numbered from 0. Threads may share one that no longer learns."""
 
     def __init__(self) -> None:

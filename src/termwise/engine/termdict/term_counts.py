@@ -14,7 +14,7 @@ import numpy as np
 from termwise.engine.csr.count_rows import Block, add_totals
 from termwise.engine.jit.decorators import bits, kernel
 from termwise.engine.runtime.dtypes import Counts, Flags, Ids
-from termwise.engine.runtime.memory import Growing, taken, with_room
+from termwise.engine.runtime.memory import GrowableArrays, take_rows, with_room
 from termwise.engine.runtime.threads import thread_limit
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.engine.termdict.string_table import AHEAD
@@ -37,6 +37,9 @@ class TermDict:
     def __reduce__(self) -> tuple[Any, ...]:
         return TermDict, (list(self._ids),)
 
+    def empty_like(self) -> "TermDict":
+        return TermDict()
+
     def add(self, terms: Iterable[Hashable]) -> Ids:
         return np.fromiter(map(self._ids.__getitem__, terms), np.int32)
 
@@ -51,6 +54,10 @@ class TermDict:
         return self._terms
 
 
+TermIndex = TermTrie | TermDict
+"""Numbers terms from 0, on the compiled route or on the plain one."""
+
+
 @kernel
 def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
     for item in range(ids.size):
@@ -60,30 +67,23 @@ def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
         totals[ids[item], 1] += more[item, 1]
 
 
-class TermCounts(Growing):
-    """Counts by term id. With an `index` of None the ids are a fixed vocabulary's columns."""
+class TermCounts(GrowableArrays):
+    """The terms of some documents, with each one's count and number of documents."""
 
     _is_extended = False
     """Whether `extended` has handed the index's hash slots, and its spare room, to another tally."""
     _unwritten: tuple[Ids, Counts] | None = None
     """Some ids and their totals, which go into `_totals` when it is next read."""
 
-    def __init__(self, index: TermTrie | TermDict | None, size: int = 0) -> None:
-        self.index = index
-        self.n_documents = 0
-        self._totals = np.zeros((size, 2), np.int64)
-
-    @classmethod
-    def of_totals(cls, index: TermDict | None, totals: Counts, n_documents: int) -> "TermCounts":
-        tally = cls(index)
-        tally._totals, tally.n_documents = totals, n_documents
-        return tally
+    def __init__(
+        self, index: TermIndex, totals: Counts | None = None, n_documents: int = 0
+    ) -> None:
+        self.index, self.n_documents = index, n_documents
+        self._totals = np.zeros((0, 2), np.int64) if totals is None else totals
 
     @property
     def totals(self) -> Counts:
         """For each id, its count and the number of its documents. Mere prefixes have zeros."""
-        if self.index is None:
-            return self._totals
         self._write_totals()
         self._totals = with_room(self._totals, len(self.index))
         return self._totals[: len(self.index)]
@@ -100,15 +100,12 @@ class TermCounts(Growing):
         add_totals(block, self.totals, compiled)
         self.n_documents += len(block.offsets) - 1
 
-    def absorb(self, other: "TermCounts") -> Ids:
+    def merge_in(self, other: "TermCounts") -> Ids:
         """Add another tally to this one; return the ids that its terms have here.
 
         An exception leaves this tally unusable. For one that outlives the call, use `extended`.
         """
         self.n_documents += other.n_documents
-        if self.index is None or other.index is None:
-            self._totals += other.totals
-            return np.arange(len(self._totals), dtype=np.int32)
         ids = self._add_terms(other)
         if isinstance(self.index, TermTrie):
             _add_by_id(ids, other.totals, self.totals)
@@ -125,26 +122,23 @@ class TermCounts(Growing):
         """
         self._write_totals()
         if self._is_extended:
-            index = self.index
-            total = TermCounts(
-                TermTrie(index.spaced) if isinstance(index, TermTrie) else TermDict()
-            )
-            total.absorb(self)
+            total = TermCounts(self.index.empty_like())
+            total.merge_in(self)
         else:
             total, self._is_extended = self.sharing_arrays(), True
         ids = total._add_terms(other)
         total.n_documents += other.n_documents
-        total._unwritten = ids, taken(total.totals, ids) + other.totals
+        total._unwritten = ids, take_rows(total.totals, ids) + other.totals
         return total
 
     def __add__(self, other: "TermCounts") -> "TermCounts":
         """Add on one thread: Dask, which calls this, runs many additions at a time."""
         total = deepcopy(self)
         with thread_limit(1):
-            total.absorb(other)
+            total.merge_in(other)
         return total
 
-    def reach(self) -> tuple[bool, bool, int]:
+    def merge_priority(self) -> tuple[bool, bool, int]:
         """The greatest of some tallies absorbs the others quickest, and keeps its own ids."""
         return self._holds_objects(), isinstance(self.index, TermTrie), len(self.totals)
 
@@ -154,23 +148,24 @@ class TermCounts(Growing):
 
     def _add_terms(self, other: "TermCounts") -> Ids:
         """Enter the other's terms, in whichever kind of index can hold both; return their ids."""
-        assert other.index is not None
         if isinstance(self.index, TermTrie) and other._holds_objects():
             self._move_to(TermDict())
         if isinstance(other.index, TermTrie) and not self._holds_objects():
             if isinstance(self.index, TermDict):
-                self._move_to(TermTrie(other.index.spaced))
+                self._move_to(TermTrie(other.index.word_level))
             assert isinstance(self.index, TermTrie)
-            if self.index.spaced == other.index.spaced:
-                return self.index.absorb(other.index)
-        assert self.index is not None
+            if self.index.word_level == other.index.word_level:
+                return self.index.merge_in(other.index)
         return self.index.add(other._all_terms())
 
+    def seen_ids(self) -> Ids:
+        """Return the ids of the terms that occurred, in the order of the terms."""
+        return self.index.in_order(self.totals[:, 1] > 0)
+
     def _all_terms(self) -> list[Any]:
-        assert self.index is not None
         return self.index.terms(np.arange(len(self.index), dtype=np.int32))
 
-    def _move_to(self, index: TermTrie | TermDict) -> None:
+    def _move_to(self, index: TermIndex) -> None:
         ids, moved = index.add(self._all_terms()), TermCounts(index)
         moved.totals[ids] += self.totals
         self.index, self._totals = index, moved._totals

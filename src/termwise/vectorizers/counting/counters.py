@@ -1,14 +1,13 @@
 """Counters turn one batch into one block of rows. Each belongs to one thread at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
-from sklearn.utils import murmurhash3_32
 
-from termwise.analysis.readers import reader_for
-from termwise.analysis.recipe import FINISHED_TERMS, AnalyzerConfig
+from termwise.analysis.analyzer import AnalyzerConfig
+from termwise.analysis.compiled import compiled_analyzer
 from termwise.engine.csr.count_rows import Block, RowCounter
 from termwise.engine.csr.sort_rows import counted_rows, sorted_rows
 from termwise.engine.runtime.dtypes import Ids, row_offsets
@@ -16,78 +15,73 @@ from termwise.engine.runtime.memory import with_room
 from termwise.engine.runtime.scratch import Buffer
 from termwise.engine.termdict.murmur import hash_columns, hash_signs, murmur
 from termwise.engine.termdict.ngram_trie import TermTrie
-from termwise.engine.termdict.term_counts import TermCounts, TermDict
-from termwise.vectorizers.inputs.documents import Batch
+from termwise.engine.termdict.term_counts import TermCounts, TermDict, TermIndex
+from termwise.vectorizers.inputs.documents import DocumentBatch
+from termwise.vectorizers.vocabulary.terms import Vocabulary
+
+Counter = Callable[[DocumentBatch], Block]
+"""Gives rows without repeated ids. They may lie in its buffers, and be valid until its next call."""
 
 _MOST_HASHED_TERMS = 2**20
 _MOST_HASHED_BYTES = 2**24
 
 
-class Counter:
-    """Counts terms under the ids of an index: compiled for a trie, plain for a dict."""
+def _plain_counter(config: AnalyzerConfig, ids_of: Callable[[Iterator[Any]], Ids]) -> Counter:
+    def count(batch: DocumentBatch) -> Block:
+        rows = list(map(config, batch.as_list()))
+        return counted_rows(ids_of(chain.from_iterable(rows)), row_offsets(rows))
 
-    def __init__(
-        self,
-        recipe: AnalyzerConfig | None,
-        index: TermTrie | TermDict | Mapping[Any, int],
-        learn: bool,
-    ):
-        self.recipe, self.index = recipe or FINISHED_TERMS, index
-        self.compiled = isinstance(index, TermTrie)
-        if isinstance(index, TermTrie):
-            self._reader = reader_for(self.recipe, index, learn)
-            self._text, self._count_rows = Buffer(np.uint8), RowCounter()
-
-    def count(self, batch: Batch) -> Block:
-        """Return rows without repeated ids, not yet in the order of any columns.
-
-        They are valid until the next call.
-        """
-        if self.compiled:
-            ready = (
-                batch.documents if self.recipe.kind == "tokens" else batch.as_strings(self._text)
-            )
-            return self._count_rows(*self._reader.read(ready), len(self.index))
-        rows = list(map(self.recipe, batch.as_list()))
-        return counted_rows(self._plain_ids(chain.from_iterable(rows)), row_offsets(rows))
-
-    def _plain_ids(self, terms: Iterator[Any]) -> Ids:
-        if isinstance(self.index, Mapping):
-            return np.fromiter(map(self.index.get, terms, repeat(-1)), np.int32)
-        return self.index.add(terms)  # type: ignore[arg-type]
+    return count
 
 
-def new_index(recipe: AnalyzerConfig | None, compiled: bool) -> TermTrie | TermDict:
-    return TermTrie((recipe or FINISHED_TERMS).spaced) if compiled else TermDict()
+def _compiled_counter(config: AnalyzerConfig, trie: TermTrie, learn: bool) -> Counter:
+    analyze, text, count_rows = (
+        compiled_analyzer(config, trie, learn),
+        Buffer(np.uint8),
+        RowCounter(),
+    )
+
+    def count(batch: DocumentBatch) -> Block:
+        documents = batch.documents if config.reads_lists else batch.as_strings(text)
+        return count_rows(*analyze.read(documents), len(trie))
+
+    return count
 
 
-class Learner:
-    """Learns terms and tallies them."""
-
-    def __init__(self, recipe: AnalyzerConfig | None, compiled: bool, keep_rows: bool) -> None:
-        index = new_index(recipe, compiled)
-        self.tally, self._keep_rows = TermCounts(index), keep_rows
-        self._counter = Counter(recipe, index, learn=True)
-
-    def __call__(self, batch: Batch) -> tuple[Block | None, TermCounts]:
-        """Return the batch's rows if they are kept, and the tally whose ids they use."""
-        block = self._counter.count(batch)
-        self.tally.add(block, self._counter.compiled)
-        return block.kept() if self._keep_rows else None, self.tally
+def _new_index(config: AnalyzerConfig, compiled: bool) -> tuple[TermIndex, Counter]:
+    """Return an empty index, and a counter that adds the terms it meets to it."""
+    if compiled:
+        trie = TermTrie(config.word_level)
+        return trie, _compiled_counter(config, trie, learn=True)
+    index = TermDict()
+    return index, _plain_counter(config, index.add)
 
 
-class Finder:
-    """Counts the terms of a vocabulary, as sorted rows."""
+def vocabulary_counter(config: AnalyzerConfig, vocabulary: Vocabulary, compiled: bool) -> Counter:
+    """Make a counter for `transform`: it gives sorted rows of a vocabulary's columns, to keep."""
+    if not compiled:
+        find = vocabulary.mapping.get
+        return _plain_counter(
+            config, lambda terms: np.fromiter(map(find, terms, repeat(-1)), np.int32)
+        )
+    # The vocabulary keeps its counters, so a reference back to it would delay its collection.
+    (trie, column_of), n_columns = vocabulary.trie(config.word_level), vocabulary.size
+    count = _compiled_counter(config, trie, learn=False)
+    return lambda batch: sorted_rows(count(batch), n_columns, True, column_of).copied()
 
-    def __init__(
-        self, recipe: AnalyzerConfig | None, trie: TermTrie, column_of: Ids, n_columns: int
-    ) -> None:
-        self._counter = Counter(recipe, trie, learn=False)
-        self._column_of, self._n_columns = column_of, n_columns
 
-    def __call__(self, batch: Batch) -> Block:
-        block = self._counter.count(batch)
-        return sorted_rows(block, self._n_columns, True, self._column_of).kept()
+class LearningCounter:
+    """The counter for `fit`: it adds every term to its own `TermCounts`."""
+
+    def __init__(self, config: AnalyzerConfig, keep_rows: bool, compiled: bool) -> None:
+        index, self._count = _new_index(config, compiled)
+        self._counts, self._keep_rows, self._compiled = TermCounts(index), keep_rows, compiled
+
+    def __call__(self, batch: DocumentBatch) -> tuple[Block | None, TermCounts]:
+        """Return the batch's rows if they are kept, and the counts whose ids they use."""
+        block = self._count(batch)
+        self._counts.add(block, self._compiled)
+        return block.copied() if self._keep_rows else None, self._counts
 
 
 def encoded_names(names: list[Any]) -> list[bytes]:
@@ -98,41 +92,41 @@ def encoded_names(names: list[Any]) -> list[bytes]:
 
 def plain_hashes(names: list[Any]) -> Ids:
     """Hash str or bytes without kernels."""
+    from sklearn.utils import murmurhash3_32
+
     return np.fromiter(map(murmurhash3_32, encoded_names(names)), np.int32, len(names))
 
 
-def term_hashes(index: TermTrie | TermDict, ids: Ids) -> Ids:
-    return (
-        murmur(*index.spell(ids)) if isinstance(index, TermTrie) else plain_hashes(index.terms(ids))
-    )
+def term_hashes(index: TermIndex, ids: Ids) -> Ids:
+    if isinstance(index, TermTrie):
+        return murmur(*index.spell(ids))
+    return plain_hashes(index.terms(ids))
 
 
-class Hasher:
-    """Counts terms by their hash. Each distinct term is hashed once, until too many are held."""
+class HashingCounter:
+    """Gives sorted rows of hashed columns. Each distinct term is hashed once, until it holds too many."""
 
-    def __init__(
-        self, recipe: AnalyzerConfig | None, n_columns: int, signed: bool, compiled: bool
-    ) -> None:
-        self._start: Callable[[], Counter] = lambda: Counter(
-            recipe, new_index(recipe, compiled), True
-        )
-        self._counter = self._start()
-        self._n_columns, self._signed = n_columns, signed
+    def __init__(self, config: AnalyzerConfig, n_columns: int, signed: bool, compiled: bool):
+        self._config, self._n_columns = config, n_columns
+        self._signed, self._compiled = signed, compiled
+        self._index, self._count = _new_index(config, compiled)
         self._columns = self._signs = np.zeros(0, np.int32)
+        """The column and the sign of each id in the index."""
 
-    def __call__(self, batch: Batch) -> Block:
-        index, compiled = self._counter.index, self._counter.compiled
-        assert not isinstance(index, Mapping)
-        known = len(index)
-        block = self._counter.count(batch)
-        if len(index) > known:
-            hashes = term_hashes(index, np.arange(known, len(index), dtype=np.int32))
-            self._columns = with_room(self._columns, len(index))
-            self._columns[known : len(index)] = hash_columns(hashes, self._n_columns)
-            self._signs = with_room(self._signs, len(index))
-            self._signs[known : len(index)] = hash_signs(hashes)
-        if len(index) > _MOST_HASHED_TERMS or getattr(index, "text_size", 0) > _MOST_HASHED_BYTES:
-            self._counter = self._start()
+    def __call__(self, batch: DocumentBatch) -> Block:
+        index, known = self._index, len(self._index)
+        block = self._count(batch)
+        if (size := len(index)) > known:
+            hashes = term_hashes(index, np.arange(known, size, dtype=np.int32))
+            self._columns, self._signs = (
+                with_room(self._columns, size),
+                with_room(self._signs, size),
+            )
+            self._columns[known:size] = hash_columns(hashes, self._n_columns)
+            self._signs[known:size] = hash_signs(hashes)
+        n_bytes = index.units.text_size if isinstance(index, TermTrie) else 0
+        if size > _MOST_HASHED_TERMS or n_bytes > _MOST_HASHED_BYTES:
+            self._index, self._count = _new_index(self._config, self._compiled)
         if self._signed:
             np.multiply(block.values, self._signs.take(block.ids, mode="clip"), out=block.values)
-        return sorted_rows(block, self._n_columns, compiled, self._columns).kept()
+        return sorted_rows(block, self._n_columns, self._compiled, self._columns).copied()

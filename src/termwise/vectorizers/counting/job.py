@@ -2,84 +2,72 @@
 
 from collections.abc import Callable, Iterable, Sized
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from termwise.analysis.recipe import FINISHED_TERMS, AnalyzerConfig
 from termwise.engine.buffers.from_str import hold_only_str
 from termwise.engine.runtime.backend import break_even, use_kernels
 from termwise.engine.runtime.scratch import sharing_pages
 from termwise.engine.runtime.threads import thread_map
 from termwise.progress import tracked
 from termwise.vectorizers.inputs.containers import as_column
-from termwise.vectorizers.inputs.documents import BATCH_SIZE, Batch, DocumentReader
+from termwise.vectorizers.inputs.documents import BATCH_SIZE, DocumentBatch
+from termwise.vectorizers.plan import ExecutionPlan
 
 Result = TypeVar("Result")
-
-
-class ExecutionPlan(NamedTuple):
-    """What an estimator's parameters come to."""
-
-    intake: DocumentReader
-    recipe: AnalyzerConfig | None
-    """None if the intake gives the finished terms."""
-    can_compile: bool
-    any_objects: bool
-    """Whether the user's code may give terms that are not str. Batches with such run plain."""
-    verbose: bool
+Worker = Callable[[DocumentBatch], Result]
 
 
 class Job:
     """Documents on their way through a plan. It can be run once."""
 
     def __init__(self, plan: ExecutionPlan, documents: Any) -> None:
-        self.plan = plan
-        column, recipe = as_column(documents), plan.recipe
-        width = 1 if recipe is None else recipe.ngram_range[1] - recipe.ngram_range[0] + 1
-        spaced = recipe is None or recipe.spaced
-        batch_size = BATCH_SIZE // (1 + width // 4 if spaced else 1 + width)
-        batches = plan.intake.batches(column, batch_size)
+        self.plan, self.config, column = plan, plan.config, as_column(documents)
+        shortest, longest = self.config.ngram_range
+        n_lengths = longest - shortest + 1
+        # The more terms a character gives, the fewer characters go in a batch.
+        batch_size = BATCH_SIZE // (1 + (n_lengths // 4 if self.config.word_level else n_lengths))
+        batches = plan.reader.batches(column, batch_size)
         if plan.verbose:
             total = len(column) if isinstance(column, Sized) else None
             batches = tracked(batches, "Documents", total, lambda batch: len(batch.documents), True)
         self._head, self._rest = list(islice(batches, 2)), batches
-        self.is_small = len(self._head) < 2 and all(own.size <= batch_size for own in self._head)
+        # One huge document is no small job: its worker's buffers are many times its size.
+        self.is_small = len(self._head) < 2 and all(one.size <= batch_size for one in self._head)
         self.sample = next((batch for batch in self._head if batch.size), None)
-        self.compiled = plan.can_compile and self._repays_kernels(width)
+        self.compiled = self.config.can_compile and self._repays_kernels(n_lengths)
 
-    def _repays_kernels(self, width: int) -> bool:
+    def _repays_kernels(self, n_lengths: int) -> bool:
         """Read ahead until the work would repay loading kernels, or until it runs out."""
-        recipe = self.plan.recipe or FINISHED_TERMS
-        size, enough = sum(batch.size for batch in self._head), break_even(recipe.kind)
-        while size * width < enough and (batch := next(self._rest, None)):
+        size, enough = sum(batch.size for batch in self._head), break_even(self.config.kind)
+        while size * n_lengths < enough and (batch := next(self._rest, None)):
             self._head.append(batch)
             size += batch.size
-        return use_kernels(recipe.kind, size * width)
+        return use_kernels(self.config.kind, size * n_lengths)
 
-    def _suits_kernels(self, batch: Batch) -> bool:
-        if self.plan.intake.gives_lists:
+    def _suits_kernels(self, batch: DocumentBatch) -> bool:
+        if self.plan.reader.gives_lists:
             return not self.plan.any_objects or hold_only_str(batch.documents)
         return not batch.has_own_lower()
 
     def run(
-        self,
-        make_worker: Callable[[bool], Callable[[Batch], Result]],
-        idle: list[Any] | None = None,
+        self, make_worker: Callable[[bool], Worker[Result]], pool: list[Any] | None = None
     ) -> Iterable[Result]:
-        """Give each batch's result, in order, from compiled or plain workers hired as needed.
+        """Give each batch's result, in order. `make_worker(compiled)` is called when none is free.
 
-        A small job takes a compiled worker from `idle` and returns it, with all that it remembers.
-        One huge document is no small job: its worker's buffers are many times its size.
+        A small job takes its compiled worker from `pool` and puts it back, with its caches.
         """
-        pools: tuple[list[Any], ...] = [], idle if idle is not None and self.is_small else []
+        plain_workers: list[Worker[Result]] = []
+        compiled_workers = pool if pool is not None and self.is_small else []
 
-        def work(batch: Batch) -> Result:
+        def work(batch: DocumentBatch) -> Result:
             compiled = self.compiled and self._suits_kernels(batch)
+            free = compiled_workers if compiled else plain_workers
             try:
-                worker = pools[compiled].pop()
+                worker = free.pop()
             except IndexError:
                 worker = make_worker(compiled)
             result = worker(batch)
-            pools[compiled].append(worker)
+            free.append(worker)  # Not after an exception, which may leave it half changed.
             return result
 
         batches = chain(self._head, self._rest)

@@ -1,12 +1,13 @@
 """Documents as batches of bounded size, read once and on the calling thread."""
 
 from collections.abc import Callable, Iterable, Iterator, Sized
-from itertools import islice
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from termwise import limits
+from termwise.batching import batches_by_slices
 from termwise.engine.buffers.from_str import hold_only_str, lengths_of, pack_texts
 from termwise.engine.buffers.strings import PADDING, Strings
 from termwise.engine.runtime.backend import use_kernels
@@ -20,11 +21,12 @@ BATCH_SIZE = 2**20
 
 _SMALLEST_BATCH = 2**19
 _MOST_DOCUMENTS = 2**14
-_TOKEN_SIZE = 6
-_FEW = 200
+_CHARACTERS_PER_TOKEN = 6
+_WORTH_A_KERNEL = 200
+"""With more documents than this, a kernel checks or measures them sooner than Python does."""
 
 
-class Batch(NamedTuple):
+class DocumentBatch(NamedTuple):
     """Prepared documents: a list of texts or of token lists, or a slice of an Arrow column."""
 
     documents: Any
@@ -37,7 +39,7 @@ class Batch(NamedTuple):
     def has_own_lower(self) -> bool:
         """Say whether some text is of a subclass of str whose `lower` kernels would not call."""
         texts = self.documents
-        if not isinstance(texts, list) or (len(texts) > _FEW and hold_only_str([texts])):
+        if not isinstance(texts, list) or (len(texts) > _WORTH_A_KERNEL and hold_only_str([texts])):
             return False
         kinds: set[type[str]] = set(map(type, texts))
         return any(kind.lower is not str.lower for kind in kinds)
@@ -49,9 +51,8 @@ class Batch(NamedTuple):
         offsets = _arrow_offsets(self.documents)
         data = out(self.size + PADDING)
         if self.size:
-            data[: self.size] = np.frombuffer(
-                self.documents.buffers()[2], np.uint8, self.size, offsets[0]
-            )
+            utf8 = self.documents.buffers()[2]
+            data[: self.size] = np.frombuffer(utf8, np.uint8, self.size, offsets[0])
         offsets = offsets - offsets[0]
         return Strings(data, offsets[:-1], offsets[1:])
 
@@ -72,17 +73,17 @@ def _check_length(longest: int) -> None:
 
 
 def _length_of_texts(documents: list[Any]) -> int | None:
-    """Add up lengths, and in the same pass find whether all are str."""
+    """Return the documents' total length, or None if one is not a str."""
     try:
-        if len(documents) > _FEW and use_kernels("word"):
+        if len(documents) > _WORTH_A_KERNEL and use_kernels("word"):
             return int(lengths_of(documents).sum())
         return sum(map(str.__len__, documents))
     except TypeError:
         return None
 
 
-def _share(total: int, largest: int) -> int:
-    """Size batches so that threads can share a corpus of this length evenly."""
+def _shared_evenly(total: int, largest: int) -> int:
+    """Return a batch size with which threads can share a corpus of this length evenly."""
     return min(largest, max(_SMALLEST_BATCH, total // 16))
 
 
@@ -90,10 +91,10 @@ def _arrow_offsets(texts: Any) -> Any:
     return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
 
 
-def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iterator[Batch]:
+def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iterator[DocumentBatch]:
     import pyarrow as pa
 
-    row, batch_size = 0, _share(column.get_total_buffer_size(), batch_size)
+    row, batch_size = 0, _shared_evenly(column.get_total_buffer_size(), batch_size)
     for chunk in filter(len, column.chunks):
         try:
             chunk = chunk.cast(pa.large_string())
@@ -109,21 +110,21 @@ def _arrow_batches(column: Any, empty_if_missing: bool, batch_size: int) -> Iter
         while first < len(chunk):
             last = offsets.searchsorted(offsets[first] + batch_size)
             last = min(last, first + _MOST_DOCUMENTS, len(chunk))
-            yield Batch(chunk[first:last], int(offsets[last] - offsets[first]))
+            yield DocumentBatch(chunk[first:last], int(offsets[last] - offsets[first]))
             first = last
         row += len(chunk)
 
 
 class DocumentReader(NamedTuple):
-    """How each raw document is made ready for a recipe."""
+    """Reads raw documents, and makes each ready for an `AnalyzerConfig`: a str, or a list of tokens."""
 
     prepare: Callable[[Any], Any]
-    keeps_text: bool
+    keeps_text: bool = True
     """True if `prepare` returns a str as it is, so that it need not be called on one."""
-    gives_lists: bool
-    empty_if_missing: bool
+    gives_lists: bool = False
+    empty_if_missing: bool = False
 
-    def batches(self, column: Any, batch_size: int = BATCH_SIZE) -> Iterator[Batch]:
+    def batches(self, column: Any, batch_size: int = BATCH_SIZE) -> Iterator[DocumentBatch]:
         """Read a column from `as_column` once, on this thread."""
         if is_arrow(column):
             if self.keeps_text:
@@ -133,30 +134,29 @@ class DocumentReader(NamedTuple):
             column = map(column.item, range(len(column)))
         return self._python_batches(column, batch_size)
 
-    def _python_batches(self, documents: Iterable[Any], largest: int) -> Iterator[Batch]:
-        """Fill each batch in a few helpings, sized by the documents of the helping before."""
-        stream = iter(documents) if self.keeps_text else self._prepared(documents, 0)
-        batch: list[Any] = []
-        row, size, wanted, batch_size = 0, 0, 4, largest
-        n_documents = len(documents) if isinstance(documents, Sized) else None
-        while helping := list(islice(stream, wanted)):
-            more = _length_of_texts(helping) if self.keeps_text else None
-            if more is None:
-                helping = list(self._prepared(helping, row)) if self.keeps_text else helping
-                more = sum(map(len, helping)) * (_TOKEN_SIZE if self.gives_lists else 1)
-            if more > limits.DOCUMENT_CHARACTERS:
-                _check_length(max(map(len, helping)))
-            batch += helping
-            row, size = row + len(helping), size + more
-            if n_documents and row == len(batch):
-                batch_size = _share(size * n_documents // row, largest)
-            if size >= 0.8 * batch_size or len(batch) >= _MOST_DOCUMENTS:
-                yield Batch(batch, size)
-                batch, size = [], 0
-            fitting = 1 + len(helping) * (batch_size - size) // (more + 1)
-            wanted = min(fitting, 16 * wanted, _MOST_DOCUMENTS)
-        if batch:
-            yield Batch(batch, size)
+    def _python_batches(self, documents: Iterable[Any], largest: int) -> Iterator[DocumentBatch]:
+        n_documents, row = len(documents) if isinstance(documents, Sized) else 0, 0
+
+        def measure(part: list[Any]) -> int:
+            """Add up the lengths of some documents, and prepare them unless all are str already."""
+            nonlocal row
+            size = _length_of_texts(part) if self.keeps_text else None
+            if size is None:
+                if self.keeps_text:
+                    part[:] = self._prepared(part, row)
+                size = sum(map(len, part)) * (_CHARACTERS_PER_TOKEN if self.gives_lists else 1)
+            if size > limits.DOCUMENT_CHARACTERS:
+                _check_length(max(map(len, part)))
+            row += len(part)
+            return size
+
+        def limit_for(mean: float) -> int:
+            return _shared_evenly(int(mean * n_documents), largest) if n_documents else largest
+
+        stream = documents if self.keeps_text else self._prepared(documents, 0)
+        return starmap(
+            DocumentBatch, batches_by_slices(stream, measure, limit_for, _MOST_DOCUMENTS)
+        )
 
     def _prepared(self, documents: Iterable[Any], first_row: int) -> Iterator[Any]:
         for row, document in enumerate(documents, first_row):
@@ -168,9 +168,8 @@ class DocumentReader(NamedTuple):
                 if self.gives_lists:
                     prepared = list(prepared)
                 elif not isinstance(prepared, str):
-                    raise TypeError(
-                        f"A document must be str or bytes, not {type(prepared).__name__}."
-                    )
+                    kind = type(prepared).__name__
+                    raise TypeError(f"A document must be str or bytes, not {kind}.")
             except Exception as error:
                 if is_missing(document):
                     raise _missing_error(row) from None

@@ -48,9 +48,8 @@ def sample_batches(
 
 
 def mapping_batches(samples: Iterable[Mapping[Any, Any]], expand: Expand) -> Iterator[list[Any]]:
-    return sample_batches(
-        samples, None if _all_are(samples, dict) else partial(_of_mapping, expand)
-    )
+    are_ready = _all_are(samples, dict)
+    return sample_batches(samples, None if are_ready else partial(_of_mapping, expand))
 
 
 def pair_batches(samples: Iterable[Iterable[Any]], expand: Expand) -> Iterator[list[Any]]:
@@ -65,14 +64,14 @@ def _all_are(samples: Iterable[Any], *kinds: type) -> bool:
 
 def _of_mapping(expand: Expand, sample: Mapping[Any, Any]) -> Any:
     """Copy a sample. Values such as lists and iterators may not last, so they are expanded now."""
-    own = sample.copy() if type(sample) is dict else dict(sample.items())
-    return own if _IMMUTABLE.issuperset(map(type, own.values())) else _expanded(own, expand)
+    copy = sample.copy() if type(sample) is dict else dict(sample.items())
+    return copy if _IMMUTABLE.issuperset(map(type, copy.values())) else _expanded(copy, expand)
 
 
 def _of_pairs(expand: Expand, sample: Iterable[Any]) -> list[Any]:
-    own = list(map(tuple, sample))
-    values = map(itemgetter(-1), own)
-    return own if _IMMUTABLE.issuperset(map(type, values)) else _expanded(own, expand)
+    copy = list(map(tuple, sample))
+    values = map(itemgetter(-1), copy)
+    return copy if _IMMUTABLE.issuperset(map(type, values)) else _expanded(copy, expand)
 
 
 def _expanded(sample: Any, expand: Expand) -> list[tuple[Any, Any]]:

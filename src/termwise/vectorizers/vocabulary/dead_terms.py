@@ -3,12 +3,11 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
-from termwise.analysis.preprocess import Preprocessor
-from termwise.analysis.recipe import Analyzer, AnalyzerConfig
+from termwise.analysis.analyzer import Analyzer, AnalyzerConfig
+from termwise.analysis.preprocess import NO_PREPROCESSING
 from termwise.engine.tokenize import unicode_split as words
 
 _TERMS_AT_ONCE = 1_000
@@ -18,19 +17,17 @@ Tokenizer = Callable[[str], Any]
 
 
 def warn_of_dead_terms(terms: list[object], analyzer: object) -> None:
-    """Check every term. Of an analyzer that is the user's own nothing is known."""
-    if not isinstance(analyzer, Analyzer) or (recipe := analyzer.recipe) is None:
+    """Warn if some terms can never match. An analyzer that is the user's own is not checked."""
+    if not isinstance(analyzer, Analyzer) or analyzer.config.kind == "terms":
         return
     texts = [term for term in terms if isinstance(term, str)]
-    steps = (*analyzer.steps, recipe.preprocess)
-    preprocess = next(step for step in steps if isinstance(step, Preprocessor))
-    if preprocess.lowercase and (joined := "".join(texts)) != joined.lower():
+    if analyzer.preprocess.lowercase and (joined := "".join(texts)) != joined.lower():
         warnings.warn(
             "Upper case characters found in vocabulary while 'lowercase' is True. These entries "
             "will not be matched with any documents",
             stacklevel=2,
         )
-    elif dead := list(islice(_dead_terms(texts, recipe, preprocess, analyzer.tokenizer), 5)):
+    elif dead := list(islice(_dead_terms(texts, analyzer), 5)):
         warnings.warn(
             f"Some terms of the vocabulary can never match, such as {dead}: the analyzer "
             "spells, cuts or drops them otherwise, or they lie outside ngram_range.",
@@ -38,23 +35,23 @@ def warn_of_dead_terms(terms: list[object], analyzer: object) -> None:
         )
 
 
-def _dead_terms(
-    terms: list[str], recipe: AnalyzerConfig, preprocess: Preprocessor, tokenize: Tokenizer | None
-) -> Iterator[str]:
-    if not recipe.spaced:
-        return (term for term in terms if not _is_character_gram(term, recipe))
+def _dead_terms(terms: list[str], analyzer: Analyzer) -> Iterator[str]:
+    config, preprocess, tokenize = analyzer.config, analyzer.preprocess, analyzer.tokenizer
+    if not config.word_level:
+        return (term for term in terms if not _is_character_gram(term, config))
     # Han is cut by its context, so any run of it might come out whole.
-    tokenize = tokenize if recipe.rule is None else recipe.rule.restyled(han=words.WHOLE)
-    if tokenize is None or (recipe.rule is None and not _ignores_context(tokenize)):
-        return (term for term in terms if not _might_fit(term, recipe, tokenize))
-    return _not_read_back(terms, recipe, partial(_tokens, preprocess, tokenize))
+    tokenize = tokenize if config.rule is None else config.rule.with_options(han=words.WHOLE)
+    if tokenize is None or (config.rule is None and not _ignores_context(tokenize)):
+        return (term for term in terms if not _might_fit(term, config, tokenize))
+    prepare = preprocess if preprocess.is_built_in else NO_PREPROCESSING
+    return _not_read_back(terms, config, lambda text: list(tokenize(prepare(text))))
 
 
-def _is_character_gram(term: str, recipe: AnalyzerConfig) -> bool:
-    shortest, longest = recipe.ngram_range
-    if recipe.preprocess(term) != term or len(term) > longest:
+def _is_character_gram(term: str, config: AnalyzerConfig) -> bool:
+    shortest, longest = config.ngram_range
+    if config.preprocess(term) != term or len(term) > longest:
         return False
-    if recipe.kind == "char":
+    if config.kind == "char":
         return shortest <= len(term) and "  " not in term
     is_whole_word = term.startswith(" ") and term.endswith(" ")
     return " " not in term[1:-1] and (is_whole_word or shortest <= len(term))
@@ -68,9 +65,9 @@ def _ignores_context(tokenize: Tokenizer) -> bool:
     return not (pattern.groups or _LOOKS_AROUND.search(pattern.pattern))
 
 
-def _might_fit(term: str, recipe: AnalyzerConfig, tokenize: Tokenizer | None) -> bool:
-    """Judge by length alone, since a token may be anything, and may even hold spaces."""
-    shortest, longest = recipe.ngram_range
+def _might_fit(term: str, config: AnalyzerConfig, tokenize: Tokenizer | None) -> bool:
+    """Decide by length alone, since a token may be anything, and may even hold spaces."""
+    shortest, longest = config.ngram_range
     n_words = term.count(" ") + 1
     if n_words <= longest or tokenize is None:
         return n_words >= shortest
@@ -81,25 +78,23 @@ def _might_fit(term: str, recipe: AnalyzerConfig, tokenize: Tokenizer | None) ->
         return True
 
 
-def _tokens(preprocess: Preprocessor, tokenize: Tokenizer, text: str) -> list[str]:
-    return list(tokenize(preprocess(text) if preprocess.is_built_in else text))
-
-
-def _not_read_back(terms: list[str], recipe: AnalyzerConfig, tokens_of: Tokenizer) -> Iterator[str]:
+def _not_read_back(terms: list[str], config: AnalyzerConfig, tokens_of: Tokenizer) -> Iterator[str]:
     """Yield the terms that do not give themselves when they are analysed as a text."""
-    shortest, longest = recipe.ngram_range
+    shortest, longest = config.ngram_range
 
     def all_read_back(some: list[str]) -> bool:
         spaces = set(map(str.count, some, repeat(" ")))
         if not shortest <= min(spaces) + 1 <= max(spaces) + 1 <= longest:
             return False
-        if recipe.stem_language:  # Any stem might appear.
+        if config.stem_language:  # Any stem might appear.
             return True
         text = " ".join(some)
-        return recipe.refine(tokens_of(text)) == text.split(" ")
+        return config.stop_and_stem(tokens_of(text)) == text.split(" ")
 
     for first in range(0, len(terms), _TERMS_AT_ONCE):
         some = terms[first : first + _TERMS_AT_ONCE]
-        for term in () if all_read_back(some) else some:
+        if all_read_back(some):  # One call settles most terms.
+            continue
+        for term in some:
             if not (all_read_back([term]) or " " in "".join(tokens_of(term))):
                 yield term

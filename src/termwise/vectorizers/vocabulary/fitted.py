@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.runtime.dtypes import Counts, Ids
-from termwise.engine.runtime.memory import taken
+from termwise.engine.runtime.memory import take_rows
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.engine.termdict.term_counts import TermCounts, TermDict
 from termwise.errors import InputError
 from termwise.state import State, saved_array, saved_count
-from termwise.vectorizers.vocabulary.terms import Vocabulary
+from termwise.vectorizers.vocabulary.terms import TrieTerms, Vocabulary
 
 
-class Fitted(NamedTuple):
+class FittedVocabulary(NamedTuple):
     vocabulary: Vocabulary
     totals: Counts | None = None
     """For each column, its term's count and its number of documents. None if nothing was counted."""
@@ -22,32 +22,40 @@ class Fitted(NamedTuple):
     """Whether no term was pruned or edited, so that more documents can be added exactly."""
 
     @classmethod
-    def chosen_from(cls, tally: TermCounts, ids: Ids, share_trie: bool) -> "Fitted":
-        """Take some of a tally's terms. Its trie is kept only if that keeps no pruned term."""
-        index, totals = tally.index, tally.totals
-        assert index is not None
-        is_complete = len(ids) == np.count_nonzero(totals[:, 1])
-        if not isinstance(index, TermTrie):
-            vocabulary = Vocabulary(len(ids), terms=index.terms(ids))
-        elif is_complete and share_trie:
-            vocabulary = Vocabulary(len(ids), spelled=(index, ids))
-        else:
-            vocabulary = Vocabulary(len(ids), packed=index.spell(ids))
-        return cls(vocabulary, taken(totals, ids), tally.n_documents, bool(is_complete))
+    def chosen_from(cls, counts: TermCounts, ids: Ids, share_trie: bool) -> "FittedVocabulary":
+        """Make some of the counted terms the columns.
 
-    def counted(self, attribute: str) -> Counts:
+        `share_trie` says that `counts` will not change again. Even so its trie is kept only if no
+        term was pruned, since a model must not hold on to the terms that it dropped.
+        """
+        index, totals = counts.index, counts.totals
+        is_complete = bool(len(ids) == np.count_nonzero(totals[:, 1]))
+        if not isinstance(index, TermTrie):
+            vocabulary = Vocabulary(index.terms(ids))
+        elif is_complete and share_trie:
+            vocabulary = Vocabulary(TrieTerms(index, ids))
+        else:
+            vocabulary = Vocabulary(index.spell(ids))
+        return cls(vocabulary, take_rows(totals, ids), counts.n_documents, is_complete)
+
+    def totals_for(self, attribute: str) -> Counts:
+        """Return `totals`, or say that the estimator lacks an attribute that is made of them."""
         if self.totals is None:
             raise AttributeError(f"There is no {attribute}: this vocabulary was given, not fitted.")
         return self.totals
 
-    def as_tally(self, fixed: bool) -> TermCounts:
+    def complete_totals(self) -> Counts:
+        """Return `totals`, if `partial_fit` can add to them."""
         if self.totals is None or not self.is_complete:
             raise InputError(
                 "partial_fit cannot go on from this vocabulary: it was pruned, edited or assigned, "
                 "so the counts of other terms are gone. Use partial_fit from the first batch on."
             )
-        index = None if fixed else TermDict(self.vocabulary.terms)
-        return TermCounts.of_totals(index, self.totals.copy(), self.n_documents)
+        return self.totals
+
+    def as_term_counts(self) -> TermCounts:
+        totals = self.complete_totals().copy()
+        return TermCounts(TermDict(self.vocabulary.terms), totals, self.n_documents)
 
     def saved(self) -> State:
         totals = self.totals
@@ -61,27 +69,11 @@ class Fitted(NamedTuple):
         }
 
     @classmethod
-    def restored(cls, state: State) -> "Fitted":
-        vocabulary, is_complete = (
-            Vocabulary.restored(state["vocabulary"]),
-            bool(state["is_complete"]),
-        )
+    def restored(cls, state: State) -> "FittedVocabulary":
+        vocabulary = Vocabulary.restored(state["vocabulary"])
         if state["totals"] is None:
             return cls(vocabulary)
-        totals = saved_array(
-            state, "totals", "int32 int64", vocabulary.size if is_complete else None, 2
-        )
-        return cls(
-            vocabulary, totals.astype(np.int64), saved_count(state, "n_documents"), is_complete
-        )
-
-
-def saved_tally(tally: TermCounts) -> State:
-    """Save all of a tally's terms, sorted, so that the bytes do not depend on threads or batches."""
-    assert tally.index is not None
-    ids = tally.index.in_order(tally.totals[:, 1] > 0)
-    return Fitted.chosen_from(tally, ids, share_trie=False).saved()
-
-
-def restored_tally(state: State) -> TermCounts:
-    return Fitted.restored(state).as_tally(fixed=False)
+        is_complete = bool(state["is_complete"])
+        n_rows = vocabulary.size if is_complete else None
+        totals = saved_array(state, "totals", "int32 int64", n_rows, 2).astype(np.int64)
+        return cls(vocabulary, totals, saved_count(state, "n_documents"), is_complete)

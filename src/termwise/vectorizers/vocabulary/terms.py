@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from functools import cached_property
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from termwise.engine.buffers.strings import PADDING, Strings
 from termwise.engine.runtime.dtypes import Array, Ids
-from termwise.engine.runtime.memory import inverse
+from termwise.engine.runtime.memory import inverse_map
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.errors import InputError
 from termwise.state import State, require, saved_array
@@ -44,19 +44,30 @@ def _compares_as_str(kind: type) -> bool:
     return kind is np.str_ or (issubclass(kind, str) and kind.__eq__ is str.__eq__)
 
 
-class Vocabulary:
-    """Terms and their columns. Each form is made from another when first asked for."""
+class TrieTerms(NamedTuple):
+    """Some terms of a trie, by their ids."""
 
-    def __init__(self, size: int, columns: Array | None = None, **forms: Any) -> None:
-        """`forms` is one of `terms`, `packed` or `spelled`. Columns count from 0 unless given."""
-        self.size, self._columns = size, columns
-        self._spelled: tuple[TermTrie, Ids] | None = forms.pop("spelled", None)
-        self._indexes: dict[bool, tuple[TermTrie, Ids]] = {}
+    trie: TermTrie
+    ids: Ids
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
+
+class Vocabulary:
+    """Terms and their columns. Each form is made from `source` when it is first asked for."""
+
+    def __init__(self, source: list[Any] | Strings | TrieTerms, columns: Array | None = None):
+        """The terms come in the order of their columns, which count from 0 unless they are given."""
+        self._source, self._columns = source, columns
+        self.size = len(source) if isinstance(source, list) else source.size
+        self._tries: dict[bool, tuple[TermTrie, Ids]] = {}
         self._lock = RLock()
-        self._seen: int | dict[Any, int] = 0
-        self.prepared: dict[Any, Any] = {}
-        """What small jobs have set up on this vocabulary, kept for the next ones."""
-        vars(self).update(forms)
+        self._version: int | dict[Any, int] = 0
+        """What `mapping` was when the other forms were made: its number of edits, or a copy."""
+        self.counters: dict[Any, Any] = {}
+        """The counters that small jobs have set up on this vocabulary, kept for the next ones."""
 
     @classmethod
     def of_mapping(cls, mapping: Mapping[Any, int]) -> "Vocabulary":
@@ -65,16 +76,15 @@ class Vocabulary:
         order, terms = columns.argsort(kind="stable"), list(mapping)
         terms = list(map(terms.__getitem__, order.tolist()))
         in_order = np.array_equal(columns[order], np.arange(len(terms)))
-        vocabulary = cls(
-            len(terms), None if in_order else columns[order], terms=terms, mapping=mapping
-        )
-        vocabulary._seen = mapping.edits if isinstance(mapping, WatchedDict) else dict(mapping)
+        vocabulary = cls(terms, None if in_order else columns[order])
+        vocabulary.mapping = mapping
+        vocabulary._version = mapping.edits if isinstance(mapping, WatchedDict) else dict(mapping)
         return vocabulary
 
     def current(self) -> "Vocabulary":
         """Return this vocabulary or, if its dict has been edited, a new one that follows the dict."""
         mapping = vars(self).get("mapping")
-        if mapping is None or self._seen == getattr(mapping, "edits", mapping):
+        if mapping is None or self._version == getattr(mapping, "edits", mapping):
             return self
         return Vocabulary.of_mapping(mapping)
 
@@ -96,18 +106,22 @@ class Vocabulary:
 
     @cached_property
     def is_text(self) -> bool:
-        return "terms" not in vars(self) or all(map(_compares_as_str, set(map(type, self.terms))))
+        """Whether every term is a string, as kernels and the model file need."""
+        if not isinstance(self._source, list):
+            return True
+        return all(map(_compares_as_str, set(map(type, self._source))))
 
     @cached_property
     def terms(self) -> list[Any]:
         """The terms in the order of their columns."""
-        return self.packed.to_list()
+        return self._source if isinstance(self._source, list) else self.packed.to_list()
 
     @cached_property
     def packed(self) -> Strings:
-        if self._spelled is not None:
-            return self._spelled[0].spell(self._spelled[1])
-        return Strings.of_words(self.terms)
+        """The terms in one buffer."""
+        if isinstance(source := self._source, TrieTerms):
+            return source.trie.spell(source.ids)
+        return Strings.of_words(source) if isinstance(source, list) else source
 
     @cached_property
     def mapping(self) -> Mapping[Any, int]:
@@ -115,25 +129,23 @@ class Vocabulary:
 
     def terms_at(self, places: Array) -> list[Any]:
         """Return some of `terms`, without making all of them."""
-        if "terms" in vars(self):
+        if "terms" in vars(self) or isinstance(self._source, list):
             return [self.terms[place] for place in places.tolist()]
-        data, starts, ends = self.packed.take(places)
-        spans = zip(starts.tolist(), ends.tolist(), strict=True)
-        return [str(data[start:end].data, "utf-8", "surrogatepass") for start, end in spans]
+        return self.packed.take(places).decode_each()
 
-    def index(self, spaced: bool) -> tuple[TermTrie, Ids]:
+    def trie(self, word_level: bool) -> tuple[TermTrie, Ids]:
         """Return a trie of the terms, and the column of each of its ids, or -1."""
-        if spaced not in self._indexes:
-            if self._spelled is not None and self._spelled[0].spaced == spaced:
-                trie, ids = self._spelled
+        if word_level not in self._tries:
+            if isinstance(self._source, TrieTerms) and self._source.trie.word_level == word_level:
+                trie, ids = self._source
                 with self._lock:
                     trie.ready()
             else:
-                trie = TermTrie(spaced)
+                trie = TermTrie(word_level)
                 ids = trie.term_ids(self.packed)
-            column_of = inverse(ids, len(trie) + 1, self.columns)  # The last is for id -1.
-            self._indexes[spaced] = trie, column_of
-        return self._indexes[spaced]
+            column_of = inverse_map(ids, len(trie) + 1, self.columns)  # The last is for id -1.
+            self._tries[word_level] = trie, column_of
+        return self._tries[word_level]
 
     def saved(self) -> State:
         if not self.is_text:
@@ -145,33 +157,32 @@ class Vocabulary:
     @classmethod
     def restored(cls, state: State) -> "Vocabulary":
         """Check every offset, since kernels will trust them."""
-        text, ends = (
-            saved_array(state, "text", "uint8", None),
-            saved_array(state, "ends", "int64", None),
-        )
+        text = saved_array(state, "text", "uint8", None)
+        ends = saved_array(state, "ends", "int64", None)
         packed = Strings.ending_at(np.concatenate([text, np.zeros(PADDING, np.uint8)]), ends)
         require(ends[-1:].sum() + bool(len(ends)) == len(text), "the terms' total length")
         require(((ends >= packed.starts) & (ends < len(text))).all(), "the terms' offsets")
         require(not text[ends].any(), "the ends of the terms")
-        packed.text()
+        packed.text()  # Raises unless the bytes are UTF-8.
         if state["columns"] is None:
-            return cls(len(ends), packed=packed)
+            return cls(packed)
         columns = saved_array(state, "columns", "int32", len(ends))
         require(len(ends) and (columns[1:] >= columns[:-1]).all(), "the order of the columns")
-        vocabulary = cls(len(ends), columns, packed=packed)
+        vocabulary = cls(packed, columns)
         vocabulary.check()
         return vocabulary
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the terms as one buffer, which is far quicker than as objects."""
-        source = self.current()
-        form = {"packed": source.packed} if source.is_text else {"terms": source.terms}
-        return {"size": source.size, "columns": source._columns, **form}
+        current = self.current()
+        source = current.packed if current.is_text else current.terms
+        return {"source": source, "columns": current._columns}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "packed" in state:  # joblib may hand over read-only maps, which are new types to Numba.
-            state["packed"] = Strings(*map(np.array, state["packed"]))
-        Vocabulary.__init__(self, **state)
+        source = state["source"]
+        if isinstance(source, Strings):  # joblib may hand over read-only maps: new types to Numba.
+            source = Strings(*map(np.array, source))
+        Vocabulary.__init__(self, source, state["columns"])
 
 
 def fixed_vocabulary(terms: Any) -> Vocabulary:
@@ -181,9 +192,7 @@ def fixed_vocabulary(terms: Any) -> Vocabulary:
         if len(set(mapping.values())) < len(mapping):
             raise InputError("Vocabulary contains repeated indices.")
         if gaps := set(range(len(mapping))) - set(terms.values()):
-            raise InputError(
-                f"Vocabulary of size {len(mapping)} doesn't contain index {min(gaps)}."
-            )
+            raise InputError(f"Vocabulary of size {len(terms)} doesn't contain index {min(gaps)}.")
     else:
         ordered = sorted(terms) if isinstance(terms, set | frozenset) else list(terms)
         mapping = WatchedDict(zip(ordered, range(len(ordered)), strict=True))

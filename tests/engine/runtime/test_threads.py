@@ -1,11 +1,12 @@
-"""`thread_map` when its work fails or its caller is interrupted."""
+"""`thread_map`: its order, its share of the cores, failures and interrupts."""
 
 import threading
 import time
 
+import joblib
 import pytest
 
-from termwise.engine.runtime.threads import Cancelled, raise_if_cancelled, thread_map
+from termwise.engine.runtime.threads import Cancelled, raise_if_cancelled, thread_count, thread_map
 
 PATIENCE = 30
 """Seconds after which a wait counts as a hang. A passing test never waits that long."""
@@ -85,3 +86,24 @@ def test_a_failed_map_cancels_nothing_after_it():
 def test_stop_iteration_in_the_work_does_not_cut_the_results_short(n_jobs):
     with pytest.raises(RuntimeError):
         list(thread_map(next, [iter("a"), iter(""), iter("b")], n_jobs))
+
+
+def test_threads_keep_the_order_and_only_the_caller_reads_the_items():
+    readers = set()
+
+    def items():
+        for item in range(50):
+            readers.add(threading.current_thread())
+            yield item
+
+    assert list(thread_map(lambda item: -item, items(), 4)) == [-item for item in range(50)]
+    assert readers == {threading.current_thread()}
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_a_joblib_worker_takes_only_its_share_of_the_cores(backend, monkeypatch):
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    cores = joblib.cpu_count()
+    assert thread_count(-1) == cores
+    shares = joblib.Parallel(2, backend)(joblib.delayed(thread_count)(-1) for _ in range(2))
+    assert max(shares) <= max(1, cores // 2)

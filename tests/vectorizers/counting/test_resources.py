@@ -71,7 +71,7 @@ def test_hashing_follows_parameters_that_change_between_calls():
 
 @pytest.mark.parametrize("kind", [CountVectorizer, TfidfVectorizer, HashingVectorizer])
 def test_one_job_starts_no_thread(kind, monkeypatch, tmp_path):
-    for small in ("engine.termdict.pair_table._STRIDE", "engine.runtime.memory._ROWS_A_TASK"):
+    for small in ("engine.termdict.pair_table._STRIDE", "engine.runtime.memory._ROWS_PER_TASK"):
         monkeypatch.setattr(f"termwise.{small}", 64)
     monkeypatch.setattr("termwise.vectorizers.counting.job.BATCH_SIZE", 2**12)
     monkeypatch.setattr("termwise.engine.runtime.threads._usable_cores", lambda: 4)

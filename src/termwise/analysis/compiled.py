@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from termwise.analysis.analyzer import AnalyzerConfig
 from termwise.analysis.chinese import cut_han, simplify_runs
-from termwise.analysis.folding import normalizer_for
-from termwise.analysis.recipe import AnalyzerConfig
+from termwise.analysis.normalizer import normalizer_for
 from termwise.analysis.scripts import classes_of_points, needs_whole_document
 from termwise.analysis.traditional import is_traditional
 from termwise.analysis.word_rule import WordRule
@@ -41,25 +41,26 @@ class Grams(NamedTuple):
 class Reader:
     """Reads batches into a trie's ids. If it does not learn, terms new to the trie are -1."""
 
-    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
-        self.recipe, self.trie, self.learn = recipe, trie, learn
+    def __init__(self, config: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
+        self.config, self.trie, self.learn = config, trie, learn
         self._out = Buffer(np.int32)
 
     def read(self, batch: Any) -> Grams:
         raise NotImplementedError
 
     def _grams(self, units: IdRows) -> Grams:
-        shortest, longest = self.recipe.ngram_range
+        shortest, longest = self.config.ngram_range
         return Grams(
-            self.trie.gram_ids(units, longest, self.learn, self._out)[shortest - 1 :], units.offsets
+            self.trie.ngram_ids(units, longest, self.learn, self._out)[shortest - 1 :],
+            units.offsets,
         )
 
 
 class _TokenReader(Reader):
     """Reads lists of tokens."""
 
-    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
-        super().__init__(recipe, trie, learn)
+    def __init__(self, config: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
+        super().__init__(config, trie, learn)
         self._words = TokenCache()
         self._met_spaces = False
 
@@ -69,17 +70,17 @@ class _TokenReader(Reader):
             if not self._met_spaces:
                 return self._grams(units)
         # "new york" must share its id with the bigram, so such terms are spelled out and split.
-        terms = pack_rows(list(map(self.recipe, batch)))
+        terms = pack_rows(list(map(self.config, batch)))
         return Grams(self.trie.term_ids(terms.strings, self.learn)[None], terms.offsets)
 
     def _resolve_words(self, new: Strings) -> IdRows:
-        recipe = self.recipe
-        prepare = recipe.kind == "tokens" and recipe.preprocess.changes_text
+        config = self.config
+        prepare = config.kind == "tokens" and config.preprocess.changes_text
         words = new.packed().to_list()
-        words = list(map(recipe.preprocess, words)) if prepare else words
-        stops = map((recipe.stop_words or frozenset()).__contains__, words)
+        words = list(map(config.preprocess, words)) if prepare else words
+        stops = map((config.stop_words or frozenset()).__contains__, words)
         kept = offsets_of(~np.fromiter(stops, np.bool_, len(words)))
-        units = Strings.of_words(recipe.refine(words))
+        units = Strings.of_words(config.stop_and_stem(words))
         if (units.data[:-PADDING] == ord(" ")).any():
             self._met_spaces = True
             return IdRows(np.full(units.size, -1, np.int32), kept)
@@ -95,14 +96,14 @@ def _which_are_traditional(points: Ids, bounds: Offsets) -> Flags:
 class _WordReader(_TokenReader):
     """Reads texts by the word rule."""
 
-    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
-        super().__init__(recipe, trie, learn)
+    def __init__(self, config: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
+        super().__init__(config, trie, learn)
         self._chunks = TokenCache()
-        self._rule = recipe.rule or WordRule()
-        self._fold = normalizer_for(recipe.preprocess, self._rule.style.scripts)
+        self._rule = config.rule or WordRule()
+        self._fold = normalizer_for(config.preprocess, self._rule.style.scripts)
         mode = chunks.word_mode.function(self._rule.style.shortest, self._rule.style.symbols)
-        self._split = chunks.Splitter(mode, recipe.preprocess.lowercase, needs_whole_document())
-        self._refines = self._all_by_memo = bool(recipe.stop_words or recipe.stem_language)
+        self._split = chunks.Splitter(mode, config.preprocess.lowercase, needs_whole_document())
+        self._refines = self._all_by_memo = bool(config.stop_words or config.stem_language)
         self._ascii_ids, self._all_ids = Buffer(np.int32), Buffer(np.int32)
 
     def read(self, batch: Any) -> Grams:
@@ -159,12 +160,12 @@ class _WordReader(_TokenReader):
 class _CharacterReader(Reader):
     """Reads texts as n-grams of characters."""
 
-    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
-        super().__init__(recipe, trie, learn)
+    def __init__(self, config: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
+        super().__init__(config, trie, learn)
         self._characters = PointTable()
 
     def read(self, batch: Strings) -> Grams:
-        if self.recipe.preprocess.lowercase:
+        if self.config.preprocess.lowercase:
             chunks.lower_ascii(batch.data)
         points, offsets = decode(self._preprocessed(batch))
         points, offsets = squeeze_spaces(points, offsets, classes_of_points(points))
@@ -173,10 +174,10 @@ class _CharacterReader(Reader):
     def _preprocessed(self, texts: Strings) -> Strings:
         """Change the texts that are not ASCII. A kernel has already lowered the others."""
         wide = beyond_ascii(texts)
-        if not (len(wide) and self.recipe.preprocess.changes_text):
+        if not (len(wide) and self.config.preprocess.changes_text):
             return texts
         return texts.replacing(
-            wide, normalizer_for(self.recipe.preprocess, False)(texts.take(wide))
+            wide, normalizer_for(self.config.preprocess, False)(texts.take(wide))
         )
 
     def _unit_ids(self, points: Ids) -> Ids:
@@ -188,11 +189,11 @@ class _CharacterReader(Reader):
 class _PaddedWordReader(_CharacterReader):
     """Reads texts as n-grams of characters inside words, expanding each distinct word once."""
 
-    def __init__(self, recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
-        super().__init__(recipe, trie, learn)
+    def __init__(self, config: AnalyzerConfig, trie: TermTrie, learn: bool) -> None:
+        super().__init__(config, trie, learn)
         self._chunks = TokenCache()
         self._split = chunks.Splitter(
-            chunks.NON_SPACE, recipe.preprocess.lowercase, chunks.NEVER_WHOLE
+            chunks.NON_SPACE, config.preprocess.lowercase, chunks.NEVER_WHOLE
         )
 
     def read(self, batch: Strings) -> Grams:
@@ -200,10 +201,10 @@ class _PaddedWordReader(_CharacterReader):
         return Grams(terms.ids[None], terms.offsets)
 
     def _resolve_chunks(self, new: Strings) -> IdRows:
-        shortest, longest = self.recipe.ngram_range
+        shortest, longest = self.config.ngram_range
         points, offsets = decode(self._preprocessed(new))
         points, bounds, first_words = pad_words(points, offsets, classes_of_points(points))
-        grams = self.trie.gram_ids(
+        grams = self.trie.ngram_ids(
             IdRows(self._unit_ids(points), bounds), longest, self.learn, self._out
         )
         ids, offsets = word_grams(grams, bounds, shortest)
@@ -212,11 +213,12 @@ class _PaddedWordReader(_CharacterReader):
 
 _READERS = {
     "tokens": _TokenReader,
+    "terms": _TokenReader,
     "word": _WordReader,
     "char": _CharacterReader,
     "char_wb": _PaddedWordReader,
 }
 
 
-def reader_for(recipe: AnalyzerConfig, trie: TermTrie, learn: bool) -> Reader:
-    return _READERS[recipe.kind](recipe, trie, learn)
+def compiled_analyzer(config: AnalyzerConfig, trie: TermTrie, learn: bool) -> Reader:
+    return _READERS[config.kind](config, trie, learn)

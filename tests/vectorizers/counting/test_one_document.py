@@ -1,5 +1,6 @@
 """`transform([text])` keeps what it set up, and must still follow every change to its estimator."""
 
+import dataclasses
 import gc
 import pickle
 import weakref
@@ -10,7 +11,10 @@ from hypothesis import given
 from sklearn.feature_extraction import text as sklearn_text
 
 from termwise import CountVectorizer, TfidfVectorizer
+from termwise.analysis.analyzer import AnalyzerConfig
+from termwise.analysis.word_rule import WordRule
 from termwise.engine.runtime.backend import use_route
+from termwise.vectorizers.counting import one_document
 from tests.support import AWKWARD, assert_same_matrix, ngram_ranges, texts
 
 pytestmark = pytest.mark.kernels
@@ -49,6 +53,42 @@ def test_a_changed_parameter_takes_effect(change):
     ]
     assert_each_alone_equals(*pair)
     assert_each_alone_equals(*(own.set_params(**change) for own in pair))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, True),
+        ({"stop_words": "english", "ngram_range": (2, 3), "strip_accents": "ascii"}, True),
+        ({"token_pattern": r"\w+", "missing": "empty", "lowercase": False, "n_jobs": 1}, True),
+        ({"user_words": ["机器学习"]}, True),
+        ({"user_words": ["T恤"]}, False),
+        ({"stem_language": "english"}, False),
+        ({"analyzer": "char"}, False),
+        ({"preprocessor": str.upper}, False),
+        ({"input": "filename"}, False),
+        ({"ngram_range": (0, 1)}, False),
+        ({"verbose": True}, False),
+    ],
+    ids=str,
+)
+def test_the_path_takes_only_the_options_that_it_implements(options, expected):
+    assert one_document.is_supported(CountVectorizer(**options).execution_plan()) == expected
+
+
+@pytest.mark.parametrize("kind", [AnalyzerConfig, WordRule])
+@pytest.mark.parametrize("is_set", [False, True])
+def test_a_new_option_sends_a_document_the_general_way_once_it_is_set(kind, is_set, monkeypatch):
+    field = "new_option", bool, False
+    extended = dataclasses.make_dataclass(kind.__name__, [field], bases=(kind,), frozen=True)
+    monkeypatch.setattr(one_document, kind.__name__, extended)
+    plan = CountVectorizer().execution_plan()
+    if kind is WordRule:
+        rule = extended(**vars(plan.config.rule), new_option=is_set)
+        config = dataclasses.replace(plan.config, rule=rule)
+    else:
+        config = extended(**vars(plan.config), new_option=is_set)
+    assert one_document.is_supported(plan._replace(config=config)) != is_set
 
 
 def test_a_stop_list_edited_in_place_takes_effect():
