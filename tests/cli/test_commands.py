@@ -188,6 +188,12 @@ def test_vectorize_writes_sklearns_matrix_and_can_reuse_its_columns(run):
     assert numbers[:3].tolist() == [-1, 1, 0] and names["classes"] == ["food", "money", "sport"]
 
 
+def test_rows_whose_lists_of_labels_are_all_empty_are_written_without_labels(run):
+    Path("bare.jsonl").write_text('{"text": "aa bb", "label": []}')
+    run("vectorize bare.jsonl -o x.svm")
+    assert load_svmlight_file("x.svm")[1].tolist() == [-1]
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -205,6 +211,17 @@ def test_vectorize_writes_sklearns_matrix_and_can_reuse_its_columns(run):
         ("vectorize data.csv -o x.npz --save x.npz", "one file"),
         ("vectorize data.csv -o x.npz --use model", "no vectorizer"),
         ("vectorize data.csv -o x.npz --label stars", 'no column "stars"'),
+        ("vectorize data.csv -o x.npz --scheme nope", "'nope'"),
+        ("vectorize data.csv -o x.npz --use unfitted", "not fitted"),
+        ("vectorize data.csv -o x.npz --use tokens", "no vectorizer"),
+        ("vectorize data.csv -o .", "is a folder"),
+        ("train data.csv --decode-error namereplace -o out", "use strict"),
+        ("train data.csv --encoding \udcff -o out", "not valid Unicode"),
+        ("predict model data.csv --format lines --text \udcff", "not valid Unicode"),
+        ("train data.csv --stem klingon -o out", "klingon"),
+        ("train data.csv --ngrams 3-1 -o out", "ngram_range"),
+        ("compare data.csv --folds 1", "at least 2 folds"),
+        ("audit one.csv", "one.csv: The labels have only one class"),
         ("train data.csv -o -", "standard output"),
         ("train data.csv --group label -o out", "whole classes"),
         ("evaluate gone data.csv", "gone: No such file"),
@@ -216,9 +233,11 @@ def test_vectorize_writes_sklearns_matrix_and_can_reuse_its_columns(run):
 def test_bad_input_gets_one_line_and_changes_nothing(run, line, message):
     write("one.csv", ("text", "label"), ("a b", "x"), ("c d", "x"))
     write("empty.csv", ("text", "label"))
+    termwise.save(termwise.CountVectorizer(), "unfitted")
+    termwise.save(termwise.CountVectorizer(input="tokens").fit([["a"]]), "tokens")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     (printed,) = run(line, fails=True).splitlines()
-    assert message in printed
+    assert message in printed and printed.count(".csv") <= 1
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 

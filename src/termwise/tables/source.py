@@ -1,13 +1,14 @@
 """What to read, and how: the options that every reader shares."""
 
-import codecs
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from termwise.errors import InputError, join_names
+from termwise.tables.cells import SURROGATE
 
 Location = str | os.PathLike[str]
 
@@ -89,6 +90,9 @@ class Source:
     def _check_options(self) -> None:
         if not self.paths:
             raise InputError("There is nothing to read: name a file, a folder or -.")
+        for name in (*self.text, self.label, self.encoding, self.decode_error):
+            if SURROGATE.search(name):
+                raise InputError(f'"{name}" is not valid Unicode: check the terminal\'s encoding.')
         if not self.text:
             raise InputError("There is no text column: name one with --text.")
         if self.format is not None and self.format not in FORMATS:
@@ -114,8 +118,9 @@ class Source:
                 "use a name such as utf-8, utf-16, cp1252 or gb18030."
             ) from None
         try:
-            codecs.lookup_error(self.decode_error)
-        except LookupError:
+            with suppress(UnicodeDecodeError):
+                b"\xff".decode("utf-8", self.decode_error)
+        except (LookupError, TypeError):  # The second comes from a handler that only encodes.
             raise InputError(
                 f'--decode-error "{self.decode_error}" is unknown: use strict, replace or ignore.'
             ) from None

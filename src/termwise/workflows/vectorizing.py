@@ -1,6 +1,7 @@
 """Writing files' matrix and its feature names, for other tools."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ _SVMLIGHT = (".svm", ".svmlight", ".libsvm", ".txt")
 
 def names_path(output: Location) -> Path:
     """Where the feature names of a matrix go."""
-    return Path(output).with_suffix(".features.json")
+    return Path(os.path.splitext(output)[0] + ".features.json")
 
 
 def _steps(estimator: BaseEstimator) -> list[BaseEstimator]:
@@ -39,19 +40,28 @@ def _steps(estimator: BaseEstimator) -> list[BaseEstimator]:
 def load_vectorizer(path: Location) -> BaseEstimator:
     """Open a model file, and check that it holds a vectorizer with a vocabulary."""
     estimator = load(path)
-    if not isinstance(_steps(estimator)[0], CountVectorizer) or not hasattr(estimator, "transform"):
+    first = _steps(estimator)[0]
+    if not isinstance(first, CountVectorizer) or first.input in ("file", "tokens"):
         raise InputError(f"{path} holds no vectorizer with terms: make one with vectorize --save.")
+    try:
+        estimator.transform([])
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not fitted, or gives no matrix: make another with vectorize --save."
+        ) from error
     return estimator
 
 
 def _needs_labels(estimator: BaseEstimator) -> bool:
-    weighters = (step for step in _steps(estimator) if isinstance(step, TermWeighter))
+    weighters = [step for step in _steps(estimator) if isinstance(step, TermWeighter)]
+    for weighter in weighters:
+        weighter._validate_params()
     return any(SchemeConfig(weighter.scheme).definition.uses_labels for weighter in weighters)
 
 
 def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
     """Classes are numbered from 0, and a row without one gets -1. Columns count from 0 too."""
-    if labels.multilabel:
+    if labels.multilabel and len(labels.classes):
         dump_svmlight_file(matrix, sparse.csr_matrix(labels.membership), str(path), multilabel=True)
     else:
         numbers = labels.membership @ np.arange(1.0, len(labels.classes) + 1) - 1
@@ -93,9 +103,10 @@ def vectorize(
     for path in (output, names_path(output)):
         check_output(path, source.paths)
     rows = read_all(tracked(read_rows(source, with_labels=True), "Reading rows", size=len))
-    texts, given = Texts.of(rows.texts).joined(), list[Any](rows.labels or ())
+    texts = Texts.of(rows.texts).joined()
+    given: list[Any] = rows.labels or []
     multilabel = isinstance(given[0], list)
-    lists = [[label for label in (cell if multilabel else [cell]) if label] for cell in given]
+    lists = given if multilabel else [[label] if label else [] for label in given]
     labels = Labels.of(lists)._replace(multilabel=multilabel)
     with naming(source):
         if not fit:
