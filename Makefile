@@ -1,8 +1,8 @@
-# Both targets need only Python 3.11 or later. They install the rest into .venv.
+# The targets need only Python 3.11 or later. They install the rest into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo hooks lint test
 
 demo: .venv/installed
 	mkdir -p build
@@ -12,12 +12,17 @@ demo: .venv/installed
 	head -n 5 build/demo.csv
 	$(BIN)/termwise explain build/demo.termwise "我的快递还没到, where is my parcel?"
 
-# The second run repeats the kernels' tests with every index checked.
-test: .venv/installed-dev
+hooks: .venv/installed-dev
+	$(BIN)/pre-commit install
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The second run repeats the kernels' tests with every index checked.
+test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m kernels -k "not plain"
 
