@@ -30,6 +30,19 @@ class _StderrHandler(logging.Handler):
 
 
 @contextmanager
+def _printing_warnings() -> Iterator[None]:
+    """Print what is logged or warned of in this block, a line each."""
+    logger, handler = logging.getLogger("termwise"), _StderrHandler()
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _print_message(message)
+            yield
+    finally:
+        logger.removeHandler(handler)
+
+
+@contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
     """Treat a kill and a hang-up as Ctrl-C, so that no temporary file stays.
 
@@ -57,11 +70,9 @@ def _run(options: Namespace) -> None:
     from termwise.engine.jit import decorators as jit
     from termwise.progress import showing_progress
 
-    logging.getLogger("termwise").handlers = [_StderrHandler()]
     prints_rows = options.command == "predict" and not options.output and sys.stdout.isatty()
     jit.on_compile(lambda: _print_message("Compiling kernels. This happens only the first time."))
-    with warnings.catch_warnings(), showing_progress(sys.stderr.isatty() and not prints_rows):
-        warnings.showwarning = lambda message, *_, **__: _print_message(message)
+    with _printing_warnings(), showing_progress(sys.stderr.isatty() and not prints_rows):
         getattr(commands, options.command)(options)
         sys.stdout.flush()
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import KeysView, Mapping
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,25 +17,27 @@ from termwise.errors import InputError
 from termwise.persistence.migrations import migrated
 from termwise.state import Saveable, require
 
-ESTIMATORS = (
-    "CountVectorizer",
-    "DictVectorizer",
-    "FeatureHasher",
-    "HashingVectorizer",
-    "PatchExtractor",
-    "TermWeighter",
-    "TextClassifier",
-    "TfidfTransformer",
-    "TfidfVectorizer",
-)
+ESTIMATORS = {
+    "CountVectorizer": "text",
+    "TfidfVectorizer": "text",
+    "HashingVectorizer": "text",
+    "TfidfTransformer": "text",
+    "PatchExtractor": "image",
+    "DictVectorizer": None,
+    "FeatureHasher": None,
+    "TermWeighter": None,
+    "TextClassifier": None,
+}
+"""Each class that can be saved, and its submodule: the same as in `sklearn.feature_extraction`."""
 _SMALL_ARRAY = 2**12
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _PYTHON_TYPES = {kind.__name__: kind for kind in (bool, int, float)}
 
 
-def _estimator_class(name: str) -> type[BaseEstimator]:
-    require(name in ESTIMATORS, "the kind of estimator")
-    return getattr(termwise.image if name == "PatchExtractor" else termwise, name)
+def class_in(package: ModuleType, name: str) -> type[BaseEstimator]:
+    """Return one of `ESTIMATORS` from `termwise`, or from `sklearn.feature_extraction`."""
+    submodule = ESTIMATORS[name]
+    return getattr(getattr(package, submodule) if submodule else package, name)
 
 
 class Encoder:
@@ -92,7 +95,7 @@ class Encoder:
         if type(value) is Pipeline:
             steps = [[key, self.encode(step, f'the step "{key}"')] for key, step in value.steps]
             return {"pipeline": steps}
-        if kind not in ESTIMATORS or type(value) is not _estimator_class(kind):
+        if kind not in ESTIMATORS or type(value) is not class_in(termwise, kind):
             shown = getattr(value, "__qualname__", kind)
             raise InputError(
                 f"Cannot save {name}: {shown} is not data or one of termwise's own estimators, and "
@@ -146,8 +149,9 @@ class Decoder:
         raise InputError("something is wrong with the structure")
 
     def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> BaseEstimator:
+        require(kind in ESTIMATORS, "the kind of estimator")
         values = {key: self.decode(own) for key, own in parameters.items()}
-        estimator = _estimator_class(kind)(**values)
+        estimator = class_in(termwise, kind)(**values)
         estimator._validate_params()
         if isinstance(estimator, Saveable):
             estimator.set_state(migrated(kind, self.decode(state), self._version))

@@ -14,35 +14,22 @@ import termwise
 from termwise.analysis.word_rule import RULE_OF_PATTERN, SKLEARN_PATTERN, WordRule
 from termwise.engine.csr.normalize import Scaling
 from termwise.errors import InputError
+from termwise.persistence.codec import ESTIMATORS, class_in
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.vocabulary.terms import WatchedDict
 from termwise.weighting.tfidf import as_weights
 
-_SUBMODULES = {
-    "CountVectorizer": "text",
-    "TfidfVectorizer": "text",
-    "HashingVectorizer": "text",
-    "TfidfTransformer": "text",
-    "PatchExtractor": "image",
-    "DictVectorizer": None,
-    "FeatureHasher": None,
-}
-"""Where each class is, both in `termwise` and in `sklearn.feature_extraction`."""
+_CONVERTIBLE = [name for name in ESTIMATORS if name not in ("TermWeighter", "TextClassifier")]
 _COPIED = "fixed_vocabulary_", "feature_names_", "n_features_in_", "feature_names_in_"
-
-
-def _class_in(package: ModuleType, name: str) -> type[BaseEstimator]:
-    submodule = _SUBMODULES[name]
-    return getattr(getattr(package, submodule) if submodule else package, name)
 
 
 def _check_kind(estimator: Any, package: ModuleType) -> str:
     """Return the estimator's class name, if it is exactly one of the package's own classes."""
     name = type(estimator).__name__
-    if name not in _SUBMODULES or type(estimator) is not _class_in(package, name):
+    if name not in _CONVERTIBLE or type(estimator) is not class_in(package, name):
         raise TypeError(
             f"Cannot convert a {type(estimator).__module__}.{name}: give one of "
-            f"{package.__name__}'s own {', '.join(_SUBMODULES)}, not a subclass."
+            f"{package.__name__}'s own {', '.join(_CONVERTIBLE)}, not a subclass."
         )
     replaced = [own for own in vars(estimator) if callable(getattr(type(estimator), own, None))]
     if replaced:
@@ -114,7 +101,7 @@ def from_sklearn(estimator: BaseEstimator) -> Any:
     """
     if isinstance(estimator, Pipeline):
         return _each_step(estimator, from_sklearn, feature_extraction)
-    kind = _class_in(termwise, _check_kind(estimator, feature_extraction))
+    kind = class_in(termwise, _check_kind(estimator, feature_extraction))
     ours = kind(**estimator.get_params(deep=False))
     if getattr(ours, "token_pattern", None) in RULE_OF_PATTERN:  # To scikit-learn, just a pattern.
         ours.token_pattern = f"{estimator.token_pattern}(?#regex)"
@@ -172,7 +159,7 @@ def to_sklearn(estimator: BaseEstimator) -> Any:
     """
     if isinstance(estimator, Pipeline):
         return _each_step(estimator, to_sklearn, termwise)
-    kind = _class_in(feature_extraction, _check_kind(estimator, termwise))
+    kind = class_in(feature_extraction, _check_kind(estimator, termwise))
     parameters = estimator.get_params(deep=False)
     if isinstance(estimator, TextVectorizer):
         parameters.update(_text_parameters(estimator))

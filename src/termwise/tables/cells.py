@@ -21,6 +21,9 @@ UNTYPED = {b"termwise": b"untyped"}
 """Field metadata for text that came from a format without types, and so may stand for numbers."""
 
 SURROGATE = re.compile("[\ud800-\udfff]")
+# What starts a formula in some spreadsheet, which may first trim the cell.
+FORMULA = re.compile(r"[\t\r]|[\s\0]*+[=+\-@＝＋－＠]")
+SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9][0-9.,]*+|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%? *")
 SCALARS = {bool, int, float, dt.date, dt.datetime, dt.time, dt.timedelta}
 _json_scalar = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -48,6 +51,15 @@ _from_json = json.JSONDecoder(parse_float=parse_float).decode
 def valid_unicode(text: str) -> str:
     """Replace halves of surrogate pairs, which UTF-8 and so Arrow cannot hold."""
     return SURROGATE.sub("\ufffd", text)
+
+
+def escape_formula(cell: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run.
+
+    >>> [escape_formula(cell) for cell in ("=1+1", "-5", "-5+A1")]
+    ["'=1+1", '-5', "'-5+A1"]
+    """
+    return "'" + cell if FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:

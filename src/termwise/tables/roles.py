@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from termwise.column_names import LONGEST_NAME
 from termwise.errors import InputError, join_names
 from termwise.tables.batches import FileBatch
-from termwise.tables.cells import TEXT, text_column, to_text, values_of
+from termwise.tables.cells import TEXT, escape_formula, text_column, to_text, values_of
 from termwise.tables.header import WantedColumn
-from termwise.tables.writers.text import escape_formula
 
 LabelCells = list[str] | list[list[str]]
 

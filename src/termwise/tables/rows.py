@@ -18,7 +18,6 @@ from termwise.tables.batches import FileBatch
 from termwise.tables.cells import MIXED
 from termwise.tables.header import WantedColumn, wanted_columns
 from termwise.tables.readers.formats import read_batches
-from termwise.tables.readers.streams import unreadable
 from termwise.tables.roles import (
     LabelCells,
     groups_of,
@@ -28,7 +27,7 @@ from termwise.tables.roles import (
     texts_of,
 )
 from termwise.tables.schemas import common_schema, conform, with_columns
-from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name
+from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name, unreadable
 
 
 @dataclass(frozen=True)

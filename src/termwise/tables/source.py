@@ -139,3 +139,12 @@ def extension(path: Location) -> str:
 
 def display_name(path: str) -> str:
     return "standard input" if path == STANDARD_STREAM else path
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    """Return the error for a file or folder that cannot be opened."""
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"{name} does not exist: check the path.")
+    return InputError(
+        f"{name} cannot be read ({error.strerror or error}): check the path and its permissions."
+    )

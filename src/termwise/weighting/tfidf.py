@@ -48,32 +48,39 @@ def as_weights(values: Any) -> Floats:
     return np.require(values, float_type(values.dtype), ["C", "W"])
 
 
-def checked_counts(estimator: BaseEstimator, X: Any, reset: bool, **options: Any) -> Matrix:
-    """Validate a count matrix as scikit-learn does, and return it as CSR."""
-    X = validate_data(estimator, X, accept_sparse="csr", reset=reset, **options)
-    X = X.astype(np.float64) if X.dtype in (np.float16, np.longdouble) else X
-    return X if sparse.issparse(X) else configured_csr(X)
-
-
-def saved_columns(estimator: BaseEstimator) -> State:
-    """Return what `checked_counts` recorded about the columns."""
-    names = getattr(estimator, "feature_names_in_", None)
-    return {
-        "n_features_in": getattr(estimator, "n_features_in_", None),
-        "feature_names_in": None if names is None else names.tolist(),
-    }
-
-
-def restore_columns(estimator: BaseEstimator, state: State) -> None:
-    if state["n_features_in"] is not None:
-        estimator.n_features_in_ = saved_count(state, "n_features_in")
-    if state["feature_names_in"] is not None:
-        estimator.feature_names_in_ = np.array(list(map(str, state["feature_names_in"])), object)
-
-
-class TfidfTransformer(  # type: ignore[call-arg]
+class CountsTransformer(  # type: ignore[call-arg]
     OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 ):
+    """The base of transformers that weigh a count matrix and keep its columns."""
+
+    def _checked(self, X: Any, reset: bool, least_rows: int = 0) -> Matrix:
+        """Validate a count matrix as scikit-learn does, and return it as CSR."""
+        X = validate_data(self, X, accept_sparse="csr", reset=reset, ensure_min_samples=least_rows)
+        X = X.astype(np.float64) if X.dtype in (np.float16, np.longdouble) else X
+        return X if sparse.issparse(X) else configured_csr(X)
+
+    def _saved_columns(self) -> State:
+        """Return what `_checked` recorded about the columns."""
+        names = getattr(self, "feature_names_in_", None)
+        return {
+            "n_features_in": getattr(self, "n_features_in_", None),
+            "feature_names_in": None if names is None else names.tolist(),
+        }
+
+    def _restore_columns(self, state: State) -> None:
+        if state["n_features_in"] is not None:
+            self.n_features_in_ = saved_count(state, "n_features_in")
+        if state["feature_names_in"] is not None:
+            self.feature_names_in_ = np.array(list(map(str, state["feature_names_in"])), object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class TfidfTransformer(CountsTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Weigh a count matrix by tf-idf.
 
     Parameters
@@ -190,14 +197,12 @@ class TfidfTransformer(  # type: ignore[call-arg]
         {weights}
         """
         check_is_fitted(self)
-        counts = checked_counts(self, X, reset=False, ensure_min_samples=0)
-        return self._weigh(without_repeats(counts), copy)
+        return self._weigh(without_repeats(self._checked(X, reset=False)), copy)
 
     @all_or_nothing
     def _learn(self, X: Any, reset: bool) -> Matrix:
         self._validate_params()
-        counts = checked_counts(self, X, reset, ensure_min_samples=int(reset))
-        counts, documents = with_presence(counts)
+        counts, documents = with_presence(self._checked(X, reset, least_rows=int(reset)))
         n_documents = counts.shape[0]
         if not reset:
             documents = documents + self.document_counts_
@@ -207,7 +212,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
 
     def collect_statistics(self, X: Any, y: Any = None) -> tuple[Counts, int]:
         """Return each column's document frequency, and the number of rows."""
-        return with_presence(checked_counts(self, X, True, ensure_min_samples=0))[1], X.shape[0]
+        return with_presence(self._checked(X, reset=True))[1], X.shape[0]
 
     @all_or_nothing
     def fit_statistics(self, statistics: tuple[Counts, int], dtype: Any = np.float64) -> None:
@@ -225,16 +230,10 @@ class TfidfTransformer(  # type: ignore[call-arg]
             assert_all_finite(weights.data)  # Negative counts have no log; unseen terms no idf.
         return configured_csr(weights)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
     def get_state(self) -> State:
         """Return the idf and the document frequencies, for the model file."""
         return {
-            **saved_columns(self),
+            **self._saved_columns(),
             "idf": as_weights(self.idf_) if hasattr(self, "idf_") else None,
             "document_counts": getattr(self, "document_counts_", None),
             "n_documents": getattr(self, "n_documents_", None),
@@ -242,7 +241,7 @@ class TfidfTransformer(  # type: ignore[call-arg]
 
     def set_state(self, state: State) -> None:
         """Check and take back what `get_state` returned."""
-        restore_columns(self, state)
+        self._restore_columns(state)
         size = state["n_features_in"]
         if state["idf"] is not None:
             self.idf_ = saved_array(state, "idf", "float32 float64", size)

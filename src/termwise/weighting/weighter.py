@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,19 +15,12 @@ from termwise.state import State
 from termwise.weighting.labels import Labels, check_classes, class_number
 from termwise.weighting.schemes import SCHEMES
 from termwise.weighting.statistics import TermStats
-from termwise.weighting.tfidf import (
-    TfidfTransformer,
-    checked_counts,
-    restore_columns,
-    saved_columns,
-)
+from termwise.weighting.tfidf import CountsTransformer, TfidfTransformer
 from termwise.weighting.weights import FittedScheme, SchemeConfig
 
 
 @borrows_from(TfidfTransformer)
-class TermWeighter(  # type: ignore[call-arg]
-    OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
-):
+class TermWeighter(CountsTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Weigh counts by what the training labels say about each term.
 
     `transform` never takes labels. Under a per-class scheme each term gets its largest weight over
@@ -186,7 +177,7 @@ class TermWeighter(  # type: ignore[call-arg]
     def collect_statistics(self, X: Any, y: Any, reset: bool = True) -> TermStats:
         """Return the rows' counts by term and class. Unless `reset`, the columns must be as before."""
         self._validate_params()
-        counts = without_repeats(checked_counts(self, X, reset, ensure_min_samples=0))
+        counts = without_repeats(self._checked(X, reset))
         if y is None and not self._config().definition.uses_labels:
             y = [()] * counts.shape[0]
         return TermStats.of(counts, Labels.of(y, counts.shape[0]))
@@ -213,17 +204,11 @@ class TermWeighter(  # type: ignore[call-arg]
         return self._weighting
 
     def _apply(self, weighting: FittedScheme, X: Any) -> Matrix:
-        counts = without_repeats(checked_counts(self, X, reset=False, ensure_min_samples=0))
+        counts = without_repeats(self._checked(X, reset=False))
         return configured_csr(weighting.apply(counts))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "stats_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
     def get_state(self) -> State:
         """Return the statistics and the weights, for the model file."""
@@ -232,12 +217,12 @@ class TermWeighter(  # type: ignore[call-arg]
         return {
             "stats": self.stats_.saved(),
             "weighting": self._fitted_scheme().saved(),
-            **saved_columns(self),
+            **self._saved_columns(),
         }
 
     def set_state(self, state: State) -> None:
         """Check and take back what `get_state` returned."""
         if state["stats"] is not None:
-            restore_columns(self, state)
+            self._restore_columns(state)
             self.stats_ = TermStats.restored(state["stats"])
             self._weighting = FittedScheme.restored(state["weighting"], len(self.stats_.df))

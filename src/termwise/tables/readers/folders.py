@@ -1,6 +1,5 @@
 """A folder for each class, and a file for each text."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,11 +8,9 @@ import pyarrow as pa
 from termwise.errors import InputError
 from termwise.tables.batches import FileBatch, batched
 from termwise.tables.cells import strings
-from termwise.tables.readers.streams import open_bytes, read_lines, unreadable
+from termwise.tables.folder_walk import files_in, is_beside_classes
+from termwise.tables.readers.streams import open_bytes, read_lines
 from termwise.tables.source import EXTENSIONS, Source, extension
-
-RESULTS = (".termwise", ".html", ".npz", ".svm")
-SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def read_folder(folder: str, source: Source) -> Iterator[FileBatch]:
@@ -41,30 +38,3 @@ def _texts(folder: Path, source: Source) -> Iterator[tuple[int, tuple[str, str |
         yield 1, (str(path), parts[0] if len(parts) > 1 else None, text), len(text)
     if not found:
         raise InputError(f"{folder} holds no text files: give it a folder of texts for each class.")
-
-
-def is_beside_classes(path: Path, folder: Path) -> bool:
-    """Say whether a file is an index or an earlier result that lies next to the classes' folders."""
-    is_result = path.parent == folder and extension(path) in (*EXTENSIONS, *RESULTS)
-    return is_result and any(entry.is_dir() for entry in _entries(folder))
-
-
-def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Every file below a folder that is not hidden, in order of name, through links."""
-    real = folder.resolve()
-    if real in above:
-        return
-    for entry in _entries(folder):
-        if entry.is_dir():
-            yield from files_in(entry, above | {real})
-        elif entry.is_file() or not entry.exists():
-            # A broken link is a lost text, which reading will report.
-            yield entry
-
-
-def _entries(folder: Path) -> list[Path]:
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise unreadable(str(folder), error) from None
-    return [folder / name for name in names if name[0] != "." and name.lower() not in SYSTEM_FILES]

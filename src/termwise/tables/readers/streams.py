@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from termwise.batching import take_batch
 from termwise.errors import InputError
-from termwise.tables.source import STANDARD_STREAM, Source, display_name
+from termwise.tables.source import STANDARD_STREAM, Source, display_name, unreadable
 
 MAX_CHARACTERS = 64_000_000
 LOOK_AHEAD = 1_000_000
@@ -36,14 +36,6 @@ def open_bytes(path: str) -> Iterator[io.BufferedReader]:
         raise InputError(f"{name} is a damaged gzip file ({error}): copy it again.") from None
     except OSError as error:
         raise unreadable(name, error) from None
-
-
-def unreadable(name: str, error: OSError) -> InputError:
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"{name} does not exist: check the path.")
-    return InputError(
-        f"{name} cannot be read ({error.strerror or error}): check the path and its permissions."
-    )
 
 
 def read_lines(stream: io.BufferedReader, name: str, source: Source) -> Generator[str, None, None]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from termwise.errors import InputError
-from termwise.tables.readers.folders import RESULTS, files_in, is_beside_classes
+from termwise.tables.folder_walk import RESULTS, files_in, is_beside_classes
 from termwise.tables.source import STANDARD_STREAM, Location, as_paths, extension
 
 Inputs = Sequence[Location] | Location

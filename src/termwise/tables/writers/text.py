@@ -1,7 +1,6 @@
 """Writing CSV, TSV and JSON Lines."""
 
 import csv
-import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,22 +9,9 @@ from types import SimpleNamespace
 import pyarrow as pa
 
 from termwise.errors import CONTROL, escape_controls
-from termwise.tables.cells import text_column, to_json, values_of
+from termwise.tables.cells import escape_formula, text_column, to_json, values_of
 from termwise.tables.header import check_names
 from termwise.tables.schemas import under_header
-
-# What starts a formula in some spreadsheet, which may first trim the cell.
-FORMULA = re.compile(r"[\t\r]|[\s\0]*+[=+\-@＝＋－＠]")
-SIGNED_NUMBER = re.compile(r" *[+-](?:[0-9][0-9.,]*+|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%? *")
-
-
-def escape_formula(cell: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run.
-
-    >>> [escape_formula(cell) for cell in ("=1+1", "-5", "-5+A1")]
-    ["'=1+1", '-5', "'-5+A1"]
-    """
-    return "'" + cell if FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def escaped_json(text: str) -> str:
