@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import unicodedata
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import termwise
 from termwise.cli.main import main
-from termwise.engine.jit import decorators as jit
+from termwise.engine.jit import compiling
 from tests.support import topics
 
 COMMAND = [sys.executable, "-m", "termwise"]
@@ -45,8 +46,8 @@ def run(trained, tmp_path, monkeypatch, capfd):
     for path in trained.iterdir():
         (tmp_path / path.name).write_bytes(path.read_bytes())
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(jit, "on_compile", lambda announce: None)  # It depends on the cache.
-    monkeypatch.setattr(jit, "announcers", [])
+    # Whether kernels must be compiled depends on the cache, so drop the message about it.
+    monkeypatch.setattr(compiling, "announcers", deque(maxlen=0))
 
     def run(line, *more, fails=False):
         capfd.readouterr()

@@ -181,10 +181,10 @@ def test_giving_pairs_their_slots_may_be_interrupted_at_every_step():
         trie.merge_in(other)
         return trie
 
-    for moment in range(1, len(interrupted(merged().ready, None))):
+    for moment in range(1, len(interrupted(merged().prepare_lookups, None))):
         trie = merged()
-        interrupted(trie.ready, moment)
-        trie.ready()
+        interrupted(trie.prepare_lookups, moment)
+        trie.prepare_lookups()
         assert np.count_nonzero(trie.pairs.state[0]) == len(trie), moment
 
 

@@ -1,44 +1,16 @@
 """The built-in analysis in plain Python: the reference that the kernels are tested against."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from termwise.analysis.ngrams import SPACES, char_ngrams, char_wb_ngrams, word_ngrams
 from termwise.analysis.preprocess import NO_PREPROCESSING, Preprocessor
 from termwise.analysis.stems import stem
 from termwise.analysis.word_rule import WordRule
 
-SPACES = re.compile(r"\s\s+")
-
 as_plain_str = str.__str__
 """Return a str's characters without its subclass, whose own `__str__` might say something else."""
-
-
-def word_ngrams(words: list[str], shortest: int, longest: int) -> list[str]:
-    """Join each run of n words with spaces. For n = 0 scikit-learn gives empty terms, so we do."""
-    if longest == 1:
-        return words
-    grams: list[str] = []
-    for n in range(shortest, min(longest, len(words)) + 1):
-        if n > 1:
-            grams += map(" ".join, zip(*(words[skip:] for skip in range(n)), strict=False))
-        else:
-            grams += words if n else [""] * (len(words) + 1)
-    return grams
-
-
-def char_ngrams(text: str, shortest: int, longest: int) -> list[str]:
-    sizes = range(shortest, min(longest, len(text)) + 1)
-    return [text[start : start + n] for n in sizes for start in range(len(text) - n + 1)]
-
-
-def char_wb_ngrams(text: str, shortest: int, longest: int) -> list[str]:
-    """Take n-grams inside each word, padded with spaces. A word that is too short is one term."""
-    grams: list[str] = []
-    for word in text.split():
-        grams += char_ngrams(f" {word} ", min(shortest, len(word) + 2), longest)
-    return grams
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,8 @@ def _jieba(user_words: tuple[str, ...]) -> Any:
 
 def simplify_runs(runs: str) -> str:
     """Convert those runs of Han, one a line, that have a traditional character."""
-    return "\n".join(
-        [to_simplified(run) if is_traditional(run) else run for run in runs.split("\n")]
-    )
+    lines = runs.split("\n")
+    return "\n".join([to_simplified(run) if is_traditional(run) else run for run in lines])
 
 
 def dictionary_words(run: str, user_words: tuple[str, ...]) -> list[str]:

@@ -3,7 +3,7 @@
 import unicodedata
 
 from termwise.analysis.scripts import characters_with, class_of, unicode_pattern
-from termwise.engine.buffers.codepoints import HAN, KANA
+from termwise.engine.tokenize.chars import HAN, KANA
 
 # Unicode 15's Equivalent_Unified_Ideograph, which neither `unicodedata` nor `regex` has: each
 # supplementary radical or stroke, then its ideograph. The Kangxi radicals have decompositions.

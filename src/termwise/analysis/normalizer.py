@@ -20,12 +20,14 @@ _QUOTES = np.array(list(map(ord, HEBREW_SIGNS)))
 
 
 def _stands_alone(character: str) -> bool:
-    """Rule out capital sigma, and all that might compose with the character before it."""
+    """Say whether a character's normal form is the same in any context.
+
+    That rules out capital sigma, and all that might compose with the character before it.
+    """
     is_rare_letter = character > "\uffff" and character.isalpha()
     is_jamo = "\u1160" <= character <= "\u11ff"
-    return not (
-        is_rare_letter or is_jamo or character == "Σ" or unicodedata.category(character)[0] == "M"
-    )
+    is_mark = unicodedata.category(character)[0] == "M"
+    return not (is_rare_letter or is_jamo or is_mark or character == "Σ")
 
 
 class Normalizer:
@@ -34,36 +36,33 @@ class Normalizer:
     def __init__(self, preprocess: Preprocessor, for_words: bool) -> None:
         self._preprocess, self._for_words, self.table = preprocess, for_words, PointTable()
 
-    def change(self, text: str) -> str:
+    def normalize(self, text: str) -> str:
         text = self._preprocess(text)
         return compose(tidy(text)) if self._for_words else text
 
-    def _fold(self, character: str) -> int:
+    def _normal_form(self, character: str) -> int:
         """Return what a character becomes, negated if that holds only when no quote follows it."""
-        changed = self.change(character)
+        changed = self.normalize(character)
         if not (len(changed) == 1 and _stands_alone(character) and _stands_alone(changed)):
             return _NEEDS_PYTHON
-        if (
-            self._for_words
-            and not changed.isascii()
-            and unicode_pattern(HEBREW_LETTER).match(changed)
-        ):
+        may_be_hebrew = self._for_words and not changed.isascii()
+        if may_be_hebrew and unicode_pattern(HEBREW_LETTER).match(changed):
             return -ord(changed)
         return ord(changed)
 
     def __call__(self, strings: Strings) -> Strings:
         points, bounds = decode(strings)
-        folded = self.table.values(points, lambda new: list(map(self._fold, new)))
-        unsettled = np.flatnonzero(folded < 0)
-        if len(unsettled):
-            before_quote = np.isin(folded.take(unsettled + 1, mode="clip"), _QUOTES)
-            unsettled = unsettled[before_quote | (folded[unsettled] == _NEEDS_PYTHON)]
-            np.abs(folded, out=folded)
-        result = pack_points(folded, bounds)
-        if not len(unsettled):
+        normal = self.table.values(points, lambda new: list(map(self._normal_form, new)))
+        needs_context = np.flatnonzero(normal < 0)
+        if len(needs_context):
+            before_quote = np.isin(normal.take(needs_context + 1, mode="clip"), _QUOTES)
+            needs_context = needs_context[before_quote | (normal[needs_context] == _NEEDS_PYTHON)]
+            np.abs(normal, out=normal)
+        result = pack_points(normal, bounds)
+        if not len(needs_context):
             return result
-        rest = np.unique(bounds.searchsorted(unsettled, "right") - 1)
-        changed = list(map(self.change, strings.take(rest).packed().to_list()))
+        rest = np.unique(bounds.searchsorted(needs_context, "right") - 1)
+        changed = list(map(self.normalize, strings.take(rest).packed().to_list()))
         return result.replacing(rest, Strings.of_words(changed))
 
 

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from termwise.engine.buffers import codepoints as points
+from termwise.engine.buffers.codepoints import PointTable
 from termwise.engine.runtime.dtypes import Flags, Ids
+from termwise.engine.tokenize import chars
 
 COMMON_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 """The ideographs of the basic plane, as ranges for a pattern."""
@@ -22,33 +23,33 @@ _HAN = r"[\p{Script_Extensions=Han}--\p{Other_Number}]"
 _KANA = r"[\p{Script_Extensions=Hiragana}\p{Script_Extensions=Katakana}]"
 
 _LETTER_CLASSES = {
-    points.HAN: _HAN,
-    points.KANA: _KANA,
+    chars.HAN: _HAN,
+    chars.KANA: _KANA,
     # Written without spaces: a line breaks by a dictionary, or at any syllable or ideograph.
-    points.UNSPACED: r"""[
+    chars.UNSPACED: r"""[
         \p{Line_Break=SA}\p{Line_Break=AK}\p{Line_Break=AP}\p{Line_Break=AS}\p{Ideographic}\p{Yi}
     ]""",
     # One letter is a whole syllable, and so may be a word.
-    points.SYLLABLE: r"""[
+    chars.SYLLABLE: r"""[
         \p{Indic_Syllabic_Category=Consonant}\p{Indic_Syllabic_Category=Vowel_Independent}
         [\p{Letter}&&[\p{Hangul}\p{Tibetan}\p{Ethiopic}\p{Cherokee}\p{Canadian_Aboriginal}\p{Vai}]]
     ]""",
 }
 _OTHER_CLASSES = {
-    points.PICTOGRAPH: r"\p{Extended_Pictographic}",
-    points.SKIN_TONE: r"\p{Emoji_Modifier}",
-    points.FLAG_LETTER: r"\p{Regional_Indicator}",
-    points.EMOJI_JOINER: r"\p{Word_Break=ZWJ}",
-    points.MARK: r"[\p{Emoji_Component}&&\p{Format}]",  # The tags that spell a region's flag.
-    points.JOINER: r"[\p{Format}--\p{Word_Break=Other}--\p{Word_Break=Numeric}]",
-    points.MIDDLE_DOT: "·",
+    chars.PICTOGRAPH: r"\p{Extended_Pictographic}",
+    chars.SKIN_TONE: r"\p{Emoji_Modifier}",
+    chars.FLAG_LETTER: r"\p{Regional_Indicator}",
+    chars.EMOJI_JOINER: r"\p{Word_Break=ZWJ}",
+    chars.MARK: r"[\p{Emoji_Component}&&\p{Format}]",  # The tags that spell a region's flag.
+    chars.JOINER: r"[\p{Format}--\p{Word_Break=Other}--\p{Word_Break=Numeric}]",
+    chars.MIDDLE_DOT: "·",
     # Forms of the colon and the apostrophe belong to no one script, and end a word as in ASCII.
-    points.INNER_SYMBOL: r"""[
+    chars.INNER_SYMBOL: r"""[
         [\p{Word_Break=ALetter}&&[\p{Punctuation}\p{Modifier_Symbol}]]
         [\p{Word_Break=MidLetter}--\p{Script=Common}]
     ]""",
 }
-_CLASSES_BY_CATEGORY = {"M": points.MARK, "P": points.SYMBOL, "S": points.SYMBOL}
+_CLASSES_BY_CATEGORY = {"M": chars.MARK, "P": chars.SYMBOL, "S": chars.SYMBOL}
 
 
 @cache
@@ -82,14 +83,14 @@ _letter_class, _other_class = _classifier(_LETTER_CLASSES), _classifier(_OTHER_C
 def class_of(character: str) -> int:
     """Classify one character. The six classes that start words are exactly Python's `\\w`."""
     if character.isdecimal() or character == "_":
-        return points.WORD
+        return chars.WORD
     if character in "lL":
-        return points.LETTER_L
+        return chars.LETTER_L
     if character.isalnum():
-        return _letter_class(character, points.WORD)
+        return _letter_class(character, chars.WORD)
     if character.isspace():
-        return points.SPACE if character.splitlines() == [character] else points.LINE_BREAK
-    by_category = _CLASSES_BY_CATEGORY.get(unicodedata.category(character)[0], points.OTHER)
+        return chars.SPACE if character.splitlines() == [character] else chars.LINE_BREAK
+    by_category = _CLASSES_BY_CATEGORY.get(unicodedata.category(character)[0], chars.OTHER)
     return _other_class(character, by_category)
 
 
@@ -105,7 +106,7 @@ class Translation(dict[int, Any]):
 
 
 _CLASS_LETTERS = Translation(class_of)
-CLASS_TABLE = points.PointTable()
+CLASS_TABLE = PointTable()
 
 
 def classes_of_text(text: str) -> str:
@@ -146,7 +147,7 @@ def needs_whole_document() -> Flags:
     """Flag the code points whose words depend on text beyond the next ASCII separator.
 
     Capital sigma lowers by its context, U+0338 composes with `=`, and Han and kana (or what
-    normalising turns into them) are cut by a judgement of the whole document. Whole blocks are
+    normalising turns into them) are cut in a way that the whole document decides. Whole blocks are
     flagged, so that a job on ASCII loads no table.
     """
     flags = np.zeros(_PAST_IDEOGRAPHS, np.bool_)

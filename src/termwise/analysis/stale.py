@@ -14,8 +14,8 @@ from termwise.analysis.forms import WHOLE_VOWELS
 from termwise.analysis.preprocess import HEBREW_SIGNS, respell
 from termwise.analysis.scripts import classes_of_text, unicode_pattern
 from termwise.analysis.traditional import is_traditional
-from termwise.analysis.word_rule import WordRule
-from termwise.engine.tokenize import unicode_split as words
+from termwise.analysis.word_rule import WordRule, han_mode_of
+from termwise.engine.tokenize.unicode_split import AUTO, DICTIONARY, PAIRS
 
 _RESPELLED_IN_CONTEXT = {*HEBREW_SIGNS, *(parts[0] for parts in WHOLE_VOWELS)}
 _NOW_JOINED = r"""[
@@ -38,16 +38,16 @@ def stale_terms(terms: Iterable[str], config: AnalyzerConfig, tidied: bool = Fal
     >>> stale_terms(["late", "ofﬁce", "還沒解決"], config)
     ['ofﬁce', '還沒解決']
     """
-    rule = config.rule if config.rule and config.rule.style.scripts else None
+    rule = config.rule if config.rule and config.rule.options.by_script else None
     if not (rule or tidied):
         return []
-    wide = list(filterfalse(str.isascii, terms))
-    text = "".join(wide)
+    non_ascii = list(filterfalse(str.isascii, terms))
+    text = "".join(non_ascii)
     characters = set(text)
 
     def holding(wanted: Iterable[str]) -> list[str]:
         wanted = frozenset(wanted)
-        return list(filterfalse(wanted.isdisjoint, wide)) if wanted else []
+        return list(filterfalse(wanted.isdisjoint, non_ascii)) if wanted else []
 
     suspects = (part for part in characters if part in _RESPELLED_IN_CONTEXT or _is_respelled(part))
     stale = set(filter(_is_respelled, holding(suspects)))
@@ -57,16 +57,16 @@ def stale_terms(terms: Iterable[str], config: AnalyzerConfig, tidied: bool = Fal
     else:
         stale.update(holding(filter(_is_now_joined, characters)))
         stale.update(term for term in holding(_of_class("U", characters)) if _is_paired(term, rule))
-        if rule.style.shortest > 1:
+        if rule.options.shortest > 1:
             # A word of one syllable was dropped, and may now stand between the words of a phrase.
             syllables = filterfalse(_is_hangul, _of_class("g", characters))
             stale.update(term for term in holding(syllables) if " " in term)
-        if rule.style.han in (words.AUTO, words.DICTIONARY):
+        if rule.options.han_mode in (AUTO, DICTIONARY):
             traditional = holding(filter(is_traditional, _of_class("H", characters)))
-            if traditional and rule.style.han == words.AUTO and _is_japanese(text):
+            if traditional and rule.options.han_mode == AUTO and _is_japanese(text):
                 traditional = [term for term in traditional if max(map(len, term.split())) > 2]
             stale.update(term for term in traditional if _is_cut_otherwise(term, rule))
-    return list(filter(stale.__contains__, wide)) if stale else []
+    return list(filter(stale.__contains__, non_ascii)) if stale else []
 
 
 def _of_class(kinds: str, characters: set[str]) -> list[str]:
@@ -97,8 +97,7 @@ def _is_paired(term: str, rule: WordRule) -> bool:
 
 def _is_japanese(text: str) -> bool:
     """Japanese shares many traditional characters, but its pairs never met the dictionary."""
-    classes = classes_of_text(text)
-    return bool(words.judge.function(classes.count("H"), classes.count("K"), 0, 0) == words.PAIRS)
+    return han_mode_of(classes_of_text(text)) == PAIRS
 
 
 def _is_cut_otherwise(term: str, rule: WordRule) -> bool:

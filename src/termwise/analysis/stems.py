@@ -15,14 +15,11 @@ def stemmer(language: str) -> Any:
         import Stemmer
 
         try:
-            stemmers[language] = Stemmer.Stemmer(
-                language.lower(), 0
-            )  # A cache would keep users' words.
+            stemmers[language] = Stemmer.Stemmer(language.lower(), 0)  # No cache of users' words.
         except (KeyError, UnicodeError):
             known = ", ".join(Stemmer.algorithms())
-            raise InputError(
-                f'No stemmer for stem_language="{language}". Choose from {known}.'
-            ) from None
+            message = f'No stemmer for stem_language="{language}". Choose from {known}.'
+            raise InputError(message) from None
     return stemmers[language]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from termwise.analysis.preprocess import Preprocessor
 from termwise.analysis.traditional import with_traditional_spellings
 from termwise.analysis.word_rule import WordRule
-from termwise.engine.tokenize import unicode_split as words
+from termwise.engine.tokenize.unicode_split import PAIRS, WHOLE
 from termwise.errors import InputError
 
 _LANGUAGES = """afrikaans af, arabic ar, armenian hy, basque eu, bengali bn, breton br, bulgarian bg,
@@ -44,8 +44,8 @@ def built_in_stop_words(
     import stopwordsiso
 
     entries = frozenset(map(preprocess, stopwordsiso.stopwords(code))) - {""}
-    han = words.WHOLE if rule is None else rule.style.han
-    if (code in ("ja", "th") and han != words.WHOLE) or (code == "zh" and han == words.PAIRS):
+    han = WHOLE if rule is None else rule.options.han_mode
+    if (code in ("ja", "th") and han != WHOLE) or (code == "zh" and han == PAIRS):
         raise InputError(
             f'stop_words="{language}" cannot take effect: this text is cut into pairs of characters, '
             "not words. Use max_df instead, or a tokenizer that finds words."

@@ -67,11 +67,13 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 def _run(options: Namespace) -> None:
     from termwise.cli import commands
-    from termwise.engine.jit import decorators as jit
+    from termwise.engine.jit.compiling import announcers
     from termwise.progress import showing_progress
 
     prints_rows = options.command == "predict" and not options.output and sys.stdout.isatty()
-    jit.on_compile(lambda: _print_message("Compiling kernels. This happens only the first time."))
+    announcers.append(
+        lambda: _print_message("Compiling kernels. This happens only the first time.")
+    )
     with _printing_warnings(), showing_progress(sys.stderr.isatty() and not prints_rows):
         getattr(commands, options.command)(options)
         sys.stdout.flush()

@@ -4,114 +4,106 @@ They run the kernels that count a batch. For so little text, the Python between 
 several times their work.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from termwise.engine.buffers.codepoints import look_up
 from termwise.engine.buffers.from_str import ASCII, widen, write_piece
+from termwise.engine.buffers.strings import IdRows, Strings
 from termwise.engine.csr.sort_rows import sort_in_place, sorting_space
-from termwise.engine.jit.decorators import allocating_kernel, bits, kernel_with_gil, objects
+from termwise.engine.jit.decorators import allocating_kernel, cpython, intrinsics, kernel_with_gil
 from termwise.engine.runtime.dtypes import Bytes, Flags, Ids, Offsets
-from termwise.engine.termdict.pair_table import number_pairs
-from termwise.engine.termdict.string_table import intern
+from termwise.engine.termdict.pair_table import PairTableState, number_pairs
+from termwise.engine.termdict.string_table import StringTableState, intern
 from termwise.engine.tokenize.ascii_split import find_chunks, lower_ascii, word_mode
-from termwise.engine.tokenize.unicode_split import cut_texts
+from termwise.engine.tokenize.unicode_split import RuleOptions, cut_texts
 
-UNFOLDED, UNFINISHED = -1, -2
-"""Python must first normalise the text; or it has new characters, or runs for the dictionary."""
+Rule = tuple[Ids, Flags, bool, tuple[Any, ...]]
+"""The table of classes, `NEVER_WHOLE`, whether to lower, and the fields of the `RuleOptions`."""
+
+NEEDS_NORMALIZING, NEEDS_BATCH = -1, -2
+"""Why `find_words` gave up: a character has no normal form of its own, so Python must normalise the
+text first; or the text has a character that the tables lack, or Han for the dictionary."""
+
+
+class TermTables(NamedTuple):
+    """What turns words into a row of a vocabulary's columns."""
+
+    ngram_range: tuple[int, int]
+    stop_words: StringTableState
+    units: StringTableState
+    roots: Ids
+    pairs: PairTableState
+    column_of: Ids
+    n_columns: int
 
 
 @kernel_with_gil
 def find_words(
-    text: int,
-    folds: Ids,
-    classes: Ids,
-    never_whole: Flags,
-    lower: bool,
-    han: int,
-    shortest: int,
-    symbols: bool,
-    scripts: bool,
-    data: Bytes,
-    spans: Offsets,
-    scratch: Ids,
+    text: int, normal_forms: Ids, rule: Rule, data: Bytes, spans: Offsets, scratch: Ids
 ) -> int:
     """Write the text to `data`, and its words' starts and ends to `spans`. Return how many.
 
-    `folds` and `classes` are the arrays of `PointTable`s. Empty `folds` mean a normalised text.
+    `normal_forms` is a `Normalizer`'s table, or is empty if the text is normalised already.
     """
-    address, length, width = objects.text_of(text)
-    edges, offsets = bits.on_stack(np.int64, 2), bits.on_stack(np.int64, 2)
+    classes, never_whole, lower, fields = rule
+    options = RuleOptions(*fields)
+    address, length, width = cpython.text_of(text)
+    edges, offsets = intrinsics.on_stack(np.int64, 2), intrinsics.on_stack(np.int64, 2)
     edges[0], edges[1] = 0, length
     if width == ASCII:
         write_piece(address, length, width, data, 0)
-        if lower and folds.size:
+        if lower and normal_forms.size:
             lower_ascii(data[:length])
-        mode = word_mode(shortest, symbols)
-        return find_chunks(
-            data, edges[:1], edges[1:], mode, never_whole, spans[0], spans[1], offsets
-        )
+        mode, out = word_mode(options.shortest, options.symbols), (spans[0], spans[1], offsets)
+        return find_chunks(data, edges[:1], edges[1:], mode, never_whole, out)
     points, kinds = scratch[:length], scratch[length:]
     widen(address, width, length, points)
-    if folds.size and not look_up(points, folds, points):
-        return UNFINISHED
+    if normal_forms.size and not look_up(points, normal_forms, points):
+        return NEEDS_BATCH
     for at in range(length):
         if points[at] < 0:
-            return UNFOLDED
+            return NEEDS_NORMALIZING
     if not look_up(points, classes, kinds):
-        return UNFINISHED
+        return NEEDS_BATCH
     write_piece(np.int64(points.ctypes.data), length, 4, data, 0)
-    cut_texts(data, edges[:1], kinds, edges, han, shortest, symbols, scripts, spans, offsets)
+    cut_texts(Strings(data, edges[:1], edges[1:]), IdRows(kinds, edges), options, spans, offsets)
     for at in range(offsets[1]):
         if spans[2, at]:
-            return UNFINISHED
+            return NEEDS_BATCH
     return int(offsets[1])
 
 
 @allocating_kernel
 def count_words(
-    data: Bytes,
-    spans: Offsets,
-    size: int,
-    offsets: Offsets,
-    ids: Ids,
-    counts: Ids,
-    shortest: int,
-    longest: int,
-    stop_words: Any,
-    units: Any,
-    roots: Ids,
-    pairs: Any,
-    column_of: Ids,
-    n_columns: int,
+    data: Bytes, spans: Offsets, size: int, fields: Any, offsets: Offsets, ids: Ids, counts: Ids
 ) -> int:
-    """Write the words' row, and return its size. Three tables come as their `state`s.
+    """Write the row of `size` words, and return its number of entries.
 
-    `ids` and `counts` have room for `size * longest` entries, and one more.
+    `fields` is a `TermTables` as a plain tuple, whose type Numba finds sooner. `ids` and `counts`
+    have room for every n-gram, and one more.
     """
-    starts, ends = spans[0, :size], spans[1, :size]
-    words, grams, found = (
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-    )
-    has_stop_words = stop_words[-1] > 0
+    tables, strings = TermTables(*fields), (data, spans[0, :size], spans[1, :size])
+    shortest, longest = tables.ngram_range
+    words = np.empty(size, np.int32)
+    grams, found = np.empty(size, np.int32), np.empty(size, np.int32)
+    has_stop_words = tables.stop_words[-1] > 0
     if has_stop_words:
-        intern(data, starts, ends, found, 0, *stop_words, False)
-    intern(data, starts, ends, words, 0, *units, False)
+        intern(strings, found, 0, tables.stop_words, False)
+    intern(strings, words, 0, tables.units, False)
     kept = total = 0
     for at in range(size):
-        words[kept] = grams[kept] = roots[words[at]] if words[at] >= 0 else -1
+        words[kept] = grams[kept] = tables.roots[words[at]] if words[at] >= 0 else -1
         kept += not has_stop_words or found[at] < 0
     for n in range(1, min(longest, kept) + 1):
         width = kept - n + 1
         if n > 1:
-            number_pairs(grams[:width], words[n - 1 : kept], found[:width], *pairs, False)
+            number_pairs(grams[:width], words[n - 1 : kept], found[:width], tables.pairs, False)
             grams, found = found, grams
         for at in range(width):
             ids[total], counts[total] = grams[at], 1
             total += (grams[at] >= 0) & (n >= shortest)
     offsets[0], offsets[1] = 0, total
-    space = sorting_space(counts[:total], n_columns)
-    return sort_in_place(offsets, ids[:total], counts[:total], column_of, space)
+    space = sorting_space(counts[:total], tables.n_columns)
+    return sort_in_place(offsets, ids[:total], counts[:total], tables.column_of, space)

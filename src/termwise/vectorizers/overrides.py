@@ -28,10 +28,8 @@ def refuse_private_overrides(estimator: Any, names: Iterable[str], remedy: str) 
 def column_totals(counts: Matrix) -> Counts:
     """Return each column's sum and its number of rows, for a matrix that the user's code has had."""
     counts = canonical(configured_csr(counts))
-    totals = [
-        np.bincount(counts.indices, weights, counts.shape[1]) for weights in (counts.data, None)
-    ]
-    return np.column_stack(totals).astype(np.int64)
+    sums = np.bincount(counts.indices, counts.data, counts.shape[1])
+    return np.column_stack([sums, np.bincount(counts.indices, None, len(sums))]).astype(np.int64)
 
 
 def limit_features(

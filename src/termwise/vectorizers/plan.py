@@ -13,14 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise import limits
-from termwise.analysis.analyzer import (
-    SPACES,
-    Analyzer,
-    AnalyzerConfig,
-    as_plain_str,
-    char_ngrams,
-    char_wb_ngrams,
-)
+from termwise.analysis.analyzer import Analyzer, AnalyzerConfig, as_plain_str
+from termwise.analysis.ngrams import SPACES, char_ngrams, char_wb_ngrams
 from termwise.analysis.preprocess import ACCENT_STRIPPERS, NO_PREPROCESSING, Preprocessor
 from termwise.analysis.stop_words import built_in_stop_words, stray_tokens
 from termwise.analysis.word_rule import PATTERN_OF_RULE, RULE_OF_PATTERN, WordRule, rule_for
@@ -228,12 +222,9 @@ class AnalyzerBuilder:
             tokenize, stop_words = self.build_tokenizer(), self.get_stop_words()
             self._check_stop_words(stop_words, preprocess, tokenize)
             if not isinstance(tokenize, WordRule) or tokenize.literal_words:  # Python must cut.
-                steps, config = (
-                    (self.decode, preprocess, tokenize, list),
-                    self._word_config(stop_words),
-                )
-                is_users = self.tokenizer is not None or self._overrides("build_tokenizer")
-                return Analyzer(steps, config, known, tokenize, any_objects=is_users)
+                steps = self.decode, preprocess, tokenize, list
+                any_objects = self.tokenizer is not None or self._overrides("build_tokenizer")
+                return Analyzer(steps, self._word_config(stop_words), known, tokenize, any_objects)
             config = self._word_config(stop_words, in_config, tokenize)
         steps = (self.decode,) if is_built_in else (self.decode, preprocess)
         keeps_text = is_built_in and self.input == "content" and not self._overrides("decode")
@@ -268,12 +259,11 @@ class AnalyzerBuilder:
         analyzer = self.build_analyzer()
         if not isinstance(analyzer, Analyzer):
             analyzer = Analyzer((analyzer,))
-        config, empty_if_missing = analyzer.config, self.missing == "empty"
+        config, keeps_text = analyzer.config, analyzer.keeps_text
         if config.kind != "terms":
             self._check_ngram_range()
-        reader = DocumentReader(
-            analyzer.prepare, analyzer.keeps_text, config.reads_lists, empty_if_missing
-        )
+        empty_if_missing = self.missing == "empty"
+        reader = DocumentReader(analyzer.prepare, keeps_text, config.reads_lists, empty_if_missing)
         return ExecutionPlan(reader, config, analyzer.any_objects, bool(self.verbose))
 
     def get_state(self) -> State:

@@ -11,10 +11,10 @@ import pytest
 import termwise
 
 PROGRAM = """
-from termwise.engine.jit import decorators as jit
+from termwise.engine.jit.compiling import announcers
 from termwise.engine.termdict.murmur import murmur
 from termwise.engine.buffers.strings import Strings
-jit.on_compile(lambda: print("compiling"))
+announcers.append(lambda: print("compiling"))
 print(murmur(*Strings.of_words(["foo"]))[0])
 """
 HASH_OF_FOO = "-156908512"
@@ -40,7 +40,7 @@ def printed(process):
     return words
 
 
-def test_four_cold_starts_at_once_then_damage_then_a_changed_callee(start, tmp_path):
+def test_four_cold_starts_at_once_then_damage(start, tmp_path):
     racers = [start() for _ in range(4)]
     assert [printed(racer)[-1] for racer in racers] == [HASH_OF_FOO] * 4
     assert printed(start()) == [HASH_OF_FOO]
@@ -53,9 +53,21 @@ def test_four_cold_starts_at_once_then_damage_then_a_changed_callee(start, tmp_p
         assert printed(start()) == ["compiling", HASH_OF_FOO]
     assert printed(start()) == [HASH_OF_FOO]
 
-    with open(tmp_path / "termwise/engine/bits.py", "a") as callee:
-        callee.write("\n")
-    assert printed(start()) == ["compiling", HASH_OF_FOO]
+
+def test_an_edited_callee_in_another_folder_of_the_engine_takes_effect(start, tmp_path):
+    # The kernel in `tokenize` steps over code points with `point_at`, which is in `buffers`.
+    program = (
+        "import numpy as np\n"
+        "from termwise.engine.buffers.strings import Strings\n"
+        "from termwise.engine.tokenize.unicode_split import subdivide\n"
+        "rows = subdivide(Strings.of_words(['abcd']), np.array([1]), np.array([1, 3, 0]))\n"
+        "print(rows.strings.ends[0])"
+    )
+    assert printed(start(program)) == ["1"]
+    assert list(tmp_path.rglob("tokenize/__pycache__/*.nbc"))
+    callee = tmp_path / "termwise/engine/buffers/codepoints.py"
+    callee.write_bytes(callee.read_bytes().replace(b"return lead, 1", b"return lead, 1 + 1"))
+    assert printed(start(program)) == ["2"]
 
 
 def test_an_install_with_nowhere_to_write_works(start, tmp_path):

@@ -8,7 +8,7 @@ changes a sketch, and neither do case, spacing and the order of the words.
 import numpy as np
 
 from termwise.engine.buffers.strings import Strings
-from termwise.engine.jit.decorators import bits, kernel
+from termwise.engine.jit.decorators import intrinsics, kernel
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Bytes, Flags, Keys, Offsets, Slots
 from termwise.engine.termdict.murmur import murmur
@@ -38,7 +38,7 @@ def _min_hashes(
     indptr: Array, indices: Array, words: Slots, multipliers: Slots, out: Slots
 ) -> None:
     """Write each row's smallest hashes. `words[column]` is a word's hash and its penalty."""
-    smallest = bits.on_stack(np.uint32, N_HASHES)
+    smallest = intrinsics.on_stack(np.uint32, N_HASHES)
     for row in range(len(out)):
         for lane in range(N_HASHES):
             smallest[lane] = _NO_WORD

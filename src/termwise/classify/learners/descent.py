@@ -8,7 +8,7 @@ groups of eight go to different threads. The result does not depend on the numbe
 import numpy as np
 
 from termwise.engine.csr.matrix import Matrix
-from termwise.engine.jit.decorators import bits, inlined, kernel, summing_kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel, summing_kernel
 from termwise.engine.runtime.dtypes import Array, Floats, Ids
 from termwise.engine.runtime.memory import zeros
 from termwise.engine.runtime.threads import raise_if_cancelled, thread_map
@@ -45,8 +45,10 @@ def _score(columns: Array, values: Floats, weights: Floats, scores: Floats) -> N
         scores[0, 0] += total
     else:
         for at in range(columns.size):
-            bits.prefetch(weights, _LANES * np.int64(columns[min(at + _AHEAD, columns.size - 1)]))
-            bits.add_lanes(scores, 0, weights, columns[at], values[at])
+            intrinsics.prefetch(
+                weights, _LANES * np.int64(columns[min(at + _AHEAD, columns.size - 1)])
+            )
+            intrinsics.add_lanes(scores, 0, weights, columns[at], values[at])
 
 
 @inlined
@@ -59,7 +61,7 @@ def _move(columns: Array, values: Floats, weights: Floats, steps: Floats) -> Non
             weights[np.uint64(columns[at]), 0] += values[at] * step
     else:
         for at in range(columns.size):
-            bits.add_lanes(weights, columns[at], steps, 0, values[at])
+            intrinsics.add_lanes(weights, columns[at], steps, 0, values[at])
 
 
 @inlined

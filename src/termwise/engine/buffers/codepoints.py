@@ -1,22 +1,14 @@
-"""Code points: decoding them, the classes they fall in, and tables that fill as they are met."""
+"""Code points: decoding them, and tables that fill as they are met."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.buffers.strings import Strings
+from termwise.engine.buffers.strings import IdRows, Strings
 from termwise.engine.jit.decorators import inlined, kernel
 from termwise.engine.runtime.dtypes import Bytes, Ids, Offsets
 
 N_POINTS = 0x110000
-
-# A class is a letter, so that the plain route can run a regular expression over a text's classes.
-# `analysis.scripts` says which characters each holds.
-WORD, LETTER_L, SYLLABLE, HAN, KANA, UNSPACED = b"wlgHKU"
-MARK, JOINER, EMOJI_JOINER = b"mjz"
-SYMBOL, INNER_SYMBOL, MIDDLE_DOT, PICTOGRAPH, SKIN_TONE, FLAG_LETTER = b"sidptf"
-SPACE, LINE_BREAK, OTHER = b" n_"
 
 
 @inlined
@@ -32,13 +24,6 @@ def point_at(data: Bytes, at: int) -> tuple[int, int]:
     return min(point, N_POINTS - 1), length
 
 
-class Points(NamedTuple):
-    """Decoded strings: row r is `points[offsets[r]:offsets[r + 1]]`."""
-
-    points: Ids
-    offsets: Offsets
-
-
 @kernel
 def _decode(data: Bytes, starts: Offsets, ends: Offsets, points: Ids, offsets: Offsets) -> None:
     offsets[0] = size = 0
@@ -51,11 +36,12 @@ def _decode(data: Bytes, starts: Offsets, ends: Offsets, points: Ids, offsets: O
         offsets[item + 1] = size
 
 
-def decode(strings: Strings) -> Points:
+def decode(strings: Strings) -> IdRows:
+    """Return a row of code points for each string."""
     points = np.empty(int((strings.ends - strings.starts).sum()), np.int32)
     offsets = np.empty(strings.size + 1, np.int64)
     _decode(*strings, points, offsets)
-    return Points(points[: offsets[-1]], offsets)
+    return IdRows(points[: offsets[-1]], offsets)
 
 
 _UNSEEN = 2
@@ -74,12 +60,13 @@ def look_up(points: Ids, table: Ids, values: Ids) -> bool:
 
 
 class PointTable:
-    """Any value but -2 for each code point, asked for when the point is first met."""
+    """A lazy map from code points to integers other than -2, in one array that kernels can read."""
 
     def __init__(self) -> None:
         self.array = np.zeros(N_POINTS, np.int32)
 
     def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
+        """Return each point's value. `fill` gives the values of the characters that are new."""
         values = np.empty(len(points), np.int32)
         if not look_up(points, self.array, values):
             new = np.unique(points[values == -_UNSEEN])

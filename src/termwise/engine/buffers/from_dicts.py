@@ -9,12 +9,14 @@ import numpy as np
 
 from termwise.engine.buffers.from_str import write_piece
 from termwise.engine.buffers.strings import PADDING, Strings
-from termwise.engine.jit.decorators import bits, inlined, kernel_with_gil, objects
+from termwise.engine.jit.decorators import cpython, inlined, intrinsics, kernel_with_gil
 from termwise.engine.runtime.dtypes import Bytes, Floats, Offsets
 
+_Arrays = tuple[Bytes, Offsets, Floats, Offsets]
 _DONE, _UNUSUAL, _FULL = range(3)
 _BYTES_PER_NAME = 24
 _EXACT = 2.0**53
+"""A float holds every integer below this."""
 _STR, _DICT, _LIST, _TUPLE, _INT = range(5)
 _TYPES = np.array(
     [id(kind) for kind in (str, dict, list, tuple, int, float, bool)]
@@ -25,59 +27,52 @@ _TYPES = np.array(
 
 @inlined
 def _number(value: int, types: Offsets) -> float:
-    """Convert a plain number. Anything else gives a value that a float cannot hold exactly."""
-    kind = objects.type_of(value)
+    """Convert a plain number to a float. Anything else gives _EXACT, which the caller refuses."""
+    kind = cpython.type_of(value)
     for known in range(_INT, types.size):
         if types[known] == kind:
-            return float(objects.number_of(value, known == _INT))
+            return float(cpython.number_of(value, known == _INT))
     return _EXACT
 
 
 @inlined
 def _next_item(sample: int, cursor: Offsets, types: Offsets) -> tuple[int, int]:
     """Step through a dict or a list of pairs. At the end the name is 0, and the value says why."""
-    if objects.type_of(sample) == types[_DICT]:
-        name, value = objects.next_entry(sample, cursor)
+    if cpython.type_of(sample) == types[_DICT]:
+        name, value = cpython.next_entry(sample, cursor)
         return name, value if name else _DONE
-    if objects.type_of(sample) != types[_LIST]:
+    if cpython.type_of(sample) != types[_LIST]:
         return 0, _UNUSUAL
-    if cursor[0] == objects.size_of(sample):
+    if cursor[0] == cpython.size_of(sample):
         return 0, _DONE
-    pair = objects.item_of(sample, cursor[0])
+    pair = cpython.item_of(sample, cursor[0])
     cursor[0] += 1
-    if objects.type_of(pair) == types[_TUPLE] and objects.size_of(pair) == 2:
-        return objects.tuple_item_of(pair, 0), objects.tuple_item_of(pair, 1)
-    if objects.type_of(pair) == types[_LIST] and objects.size_of(pair) == 2:
-        return objects.item_of(pair, 0), objects.item_of(pair, 1)
+    if cpython.type_of(pair) == types[_TUPLE] and cpython.size_of(pair) == 2:
+        return cpython.tuple_item_of(pair, 0), cpython.tuple_item_of(pair, 1)
+    if cpython.type_of(pair) == types[_LIST] and cpython.size_of(pair) == 2:
+        return cpython.item_of(pair, 0), cpython.item_of(pair, 1)
     return 0, _UNUSUAL
 
 
 @kernel_with_gil
-def _read(
-    samples: int,
-    separator: int,
-    types: Offsets,
-    data: Bytes,
-    at: Offsets,
-    numbers: Floats,
-    offsets: Offsets,
-) -> int:
-    """Write each item's name from `at[item]`, its number, and each sample's first item."""
-    cursor, parts = bits.on_stack(np.int64, 1), bits.on_stack(np.int64, 3)
+def _read(samples: int, separator: int, types: Offsets, out: _Arrays) -> int:
+    """Write each item's name to `data` from `at[item]`, its number, and each sample's first item."""
+    data, at, numbers, offsets = out
+    cursor, parts = intrinsics.on_stack(np.int64, 1), intrinsics.on_stack(np.int64, 3)
     offsets[0] = at[0] = size = item = 0
     for row in range(offsets.size - 1):
-        sample, cursor[0] = objects.item_of(samples, row), 0
+        sample, cursor[0] = cpython.item_of(samples, row), 0
         while True:
             name, value = _next_item(sample, cursor, types)
             if not name:
                 break
-            is_text = objects.type_of(value) == types[_STR]
+            is_text = cpython.type_of(value) == types[_STR]
             number = 1.0 if is_text else _number(value, types)
-            if objects.type_of(name) != types[_STR] or abs(number) >= _EXACT:
+            if cpython.type_of(name) != types[_STR] or abs(number) >= _EXACT:
                 return _UNUSUAL
             parts[0], parts[1], parts[2] = name, separator, value
             for part in range(3 if is_text else 1):
-                address, length, width = objects.text_of(parts[part])
+                address, length, width = cpython.text_of(parts[part])
                 if size + 4 * length + PADDING > data.size or item == numbers.size:
                     return _FULL
                 size = write_piece(address, length, width, data, size)
@@ -104,7 +99,7 @@ def read_samples(
     while True:
         data = np.empty(_BYTES_PER_NAME * room + PADDING, np.uint8)
         at, numbers = np.empty(room + 1, np.int64), np.empty(room, np.float64)
-        status = _read(id(samples), id(separator), _TYPES, data, at, numbers, offsets)
+        status = _read(id(samples), id(separator), _TYPES, (data, at, numbers, offsets))
         if status == _UNUSUAL:
             return None
         if status == _DONE:

@@ -1,4 +1,4 @@
-"""Python's strings as UTF-8 in one buffer, read from where they lie.
+"""Copying Python's strings to one buffer of UTF-8, straight from their own memory.
 
 With the GIL held, a kernel notes each string as a piece: the address of its code points, their
 number and their width. Another copies or encodes the pieces without the GIL. Strings never change,
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from termwise.engine.buffers.strings import PADDING, StringRows, Strings
-from termwise.engine.jit.decorators import bits, inlined, kernel, kernel_with_gil, objects
+from termwise.engine.jit.decorators import cpython, inlined, intrinsics, kernel, kernel_with_gil
 from termwise.engine.runtime.dtypes import Array, Bytes, Offsets, row_offsets
 from termwise.engine.runtime.scratch import Buffer
 
@@ -25,11 +25,11 @@ def widen(address: int, width: int, count: int, points: Array) -> int:
     together = np.uint32(0)
     for at in range(count):
         if width == 1:
-            points[at] = objects.point_of(address, 1, at)
+            points[at] = cpython.point_of(address, 1, at)
         elif width == 2:
-            points[at] = objects.point_of(address, 2, at)
+            points[at] = cpython.point_of(address, 2, at)
         else:
-            points[at] = objects.point_of(address, 4, at)
+            points[at] = cpython.point_of(address, 4, at)
         together = np.uint32(together | points[at])
     return int(together)
 
@@ -53,13 +53,13 @@ def _utf8(point: np.uint32) -> tuple[np.uint32, np.uint32]:
 def write_piece(address: int, length: int, width: int, data: Bytes, size: int) -> int:
     """Append a piece as UTF-8, and return the new size. Up to 32 more bytes may be overwritten.
 
-    A block's bytes are worked out in a loop that vectorises, so that none of it hangs on a branch.
+    A block's bytes are worked out in a loop that vectorises, with no branch for each one.
     """
     if width == ASCII:
-        objects.copy_from(data, size, address, length)
+        cpython.copy_from(data, size, address, length)
         return size + length
-    points = bits.on_stack(np.uint32, _BLOCK)
-    forms, lengths = bits.on_stack(np.uint32, _BLOCK), bits.on_stack(np.uint32, _BLOCK)
+    points = intrinsics.on_stack(np.uint32, _BLOCK)
+    forms, lengths = intrinsics.on_stack(np.uint32, _BLOCK), intrinsics.on_stack(np.uint32, _BLOCK)
     while length:
         count = length if length < _BLOCK else _BLOCK
         whole = count + 31 & ~31  # Whole vectors: a loop's remainder is slow, and its end a branch.
@@ -71,7 +71,7 @@ def write_piece(address: int, length: int, width: int, data: Bytes, size: int) -
             for at in range(whole):
                 forms[at], lengths[at] = _utf8(points[at])
             for at in range(count):
-                bits.store64(data, size, forms[at])
+                intrinsics.store64(data, size, forms[at])
                 size += lengths[at]
         address, length = address + count * width, length - count
     return size
@@ -91,13 +91,13 @@ def _note_texts(rows: int, offsets: Offsets, str_type: int, pieces: Offsets) -> 
     """Note the items of some lists. Return the most bytes that they need, or -1 if one is no str."""
     room = 0
     for row in range(offsets.size - 1):
-        texts = objects.item_of(rows, row)
+        texts = cpython.item_of(rows, row)
         for item in range(offsets[row], offsets[row + 1]):
-            text = objects.item_of(texts, item - offsets[row])
-            kind = objects.type_of(text)
-            if kind != str_type and not objects.is_subtype(kind, str_type):
+            text = cpython.item_of(texts, item - offsets[row])
+            kind = cpython.type_of(text)
+            if kind != str_type and not cpython.is_subtype(kind, str_type):
                 return -1
-            address, length, width = objects.text_of(text)
+            address, length, width = cpython.text_of(text)
             pieces[item, 0], pieces[item, 1], pieces[item, 2] = address, length, width
             room += length * (width + (width < 4))
     return room
@@ -106,9 +106,9 @@ def _note_texts(rows: int, offsets: Offsets, str_type: int, pieces: Offsets) -> 
 @kernel_with_gil
 def _all_of_type(rows: int, offsets: Offsets, kind: int) -> bool:
     for row in range(offsets.size - 1):
-        items = objects.item_of(rows, row)
+        items = cpython.item_of(rows, row)
         for item in range(offsets[row + 1] - offsets[row]):
-            if objects.type_of(objects.item_of(items, item)) != kind:
+            if cpython.type_of(cpython.item_of(items, item)) != kind:
                 return False
     return True
 

@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.jit.decorators import bits, inlined, kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Array, Bytes, Ids, Offsets, offsets_of
 
 PADDING = 64
 """Spare bytes after the last string of a buffer, so that kernels may read whole blocks."""
+
+Spans = tuple[Bytes, Offsets, Offsets]
+"""`Strings` as a plain tuple, whose type Numba finds sooner. For kernels that every call runs."""
 
 _PAD, _BLANKS = bytes(PADDING), " " * PADDING
 
@@ -20,9 +23,9 @@ _PAD, _BLANKS = bytes(PADDING), " " * PADDING
 @inlined
 def copy_bytes(source: Bytes, start: int, length: int, target: Bytes, at: int) -> None:
     """Copy eight bytes at a time. Up to eight bytes after the copy are overwritten."""
-    bits.store64(target, at, bits.load64(source, start))
+    intrinsics.store64(target, at, intrinsics.load64(source, start))
     for done in range(8, length, 8):
-        bits.store64(target, at + done, bits.load64(source, start + done))
+        intrinsics.store64(target, at + done, intrinsics.load64(source, start + done))
 
 
 @kernel
@@ -52,9 +55,8 @@ class Strings(NamedTuple):
     @classmethod
     def of_words(cls, words: Sequence[str]) -> "Strings":
         """Pack strings without kernels, with one call to the encoder unless they hold NUL."""
-        data = np.frombuffer(
-            bytearray("\0".join([*words, _BLANKS]), "utf-8", "surrogatepass"), np.uint8
-        )
+        joined = "\0".join([*words, _BLANKS])
+        data = np.frombuffer(bytearray(joined, "utf-8", "surrogatepass"), np.uint8)
         ends = (data == 0).nonzero()[0]
         if len(ends) == len(words):
             return cls.ending_at(data, ends)
@@ -82,11 +84,11 @@ class Strings(NamedTuple):
         return Strings(data, at[:-1], at[1:] - 1)
 
     def text(self) -> str:
-        """Decode strings that are packed as one text, with their gaps between them."""
+        """Decode `packed` strings as one text, with the gap byte between them."""
         return str(self.data[: self.ends[-1] if self.size else 0].data, "utf-8", "surrogatepass")
 
     def to_list(self) -> list[str]:
-        """Decode strings that are packed."""
+        """Decode `packed` strings."""
         strings = self.text().split("\0")
         return strings if len(strings) == self.size else self.decode_each()
 
@@ -96,7 +98,7 @@ class Strings(NamedTuple):
         return [str(self.data[a:b].data, "utf-8", "surrogatepass") for a, b in spans]
 
     def replacing(self, which: Offsets, new: "Strings") -> "Strings":
-        """Put new strings in the places of some."""
+        """Return a copy in which string `which[i]` is string i of `new`."""
         first, last = self.starts.min(), self.ends.max()
         starts, ends = self.starts - first, self.ends - first
         starts[which], ends[which] = new.starts + (last - first), new.ends + (last - first)

@@ -9,23 +9,17 @@ from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Floats, Ids, Offsets, offsets_of
 from termwise.engine.runtime.memory import zeros
 
+_Csr = tuple[Array, ...]
+
 
 @kernel
-def _fill_cells(
-    indptr: Array,
-    indices: Array,
-    data: Array,
-    class_starts: Offsets,
-    rows: Offsets,
-    state: Offsets,
-    classes: Ids,
-    sums: Floats,
-) -> None:
+def _fill_cells(counts: _Csr, members: _Csr, state: Offsets, classes: Ids, sums: Floats) -> None:
     """Visit the rows class by class, opening a cell for each new class of a term.
 
     `state[term]` is its latest class plus one, and its next cell. With no room in `classes`, cells
     are only counted.
     """
+    (indptr, indices, data), (class_starts, rows) = counts, members
     for label in range(class_starts.size - 1):
         for row in rows[class_starts[label] : class_starts[label + 1]]:
             for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
@@ -47,7 +41,7 @@ def sums_by_class(counts: Matrix, members: Matrix) -> tuple[Matrix, ...]:
     shape = members.shape[0], counts.shape[1]
     rows = members.indptr.astype(np.int64), members.indices.astype(np.int64)
     state = zeros((shape[1], 2), np.int64)
-    given = counts.indptr, counts.indices, counts.data, *rows, state
+    given = (counts.indptr, counts.indices, counts.data), rows, state
     fill(*given, np.zeros(0, np.int32), np.zeros((0, 3)))
     offsets = offsets_of(state[:, 1])
     state[:, 0], state[:, 1] = 0, offsets[:-1]

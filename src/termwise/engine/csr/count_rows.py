@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.jit.decorators import bits, kernel
+from termwise.engine.jit.decorators import intrinsics, kernel
 from termwise.engine.runtime.dtypes import Array, Counts, Ids, Offsets
 from termwise.engine.runtime.memory import with_room
 from termwise.engine.runtime.scratch import Buffer, copied
@@ -37,7 +37,7 @@ def _count(grams: Ids, offsets: Offsets, seen: Ids, bounds: Offsets, ids: Ids, c
         for level in range(np.uint64(len(grams))):
             if seen.size > _IDS_IN_CACHE:
                 for at in range(start, end):
-                    bits.prefetch(seen, grams[level, at] + 1)
+                    intrinsics.prefetch(seen, grams[level, at] + 1)
             for at in range(start, end):
                 term = grams[level, at]
                 so_far = seen[np.uint32(term + 1)]
@@ -54,11 +54,8 @@ class RowCounter:
     """Counts one thread's ids by row. Each block is valid until the next is asked for."""
 
     def __init__(self) -> None:
-        self._seen, self._ids, self._counts = (
-            np.zeros(0, np.int32),
-            Buffer(np.int32),
-            Buffer(np.int32),
-        )
+        self._seen = np.zeros(0, np.int32)
+        self._ids, self._counts = Buffer(np.int32), Buffer(np.int32)
 
     def __call__(self, grams: Ids, offsets: Offsets, n_ids: int) -> Block:
         self._seen, bounds = with_room(self._seen, n_ids + 1), np.empty_like(offsets)
@@ -72,7 +69,7 @@ def _add_totals(ids: Ids, counts: Ids, totals: Counts) -> None:
     """`totals` is flat: each id's count, then its number of rows."""
     for at in range(ids.size):
         if at + 32 < ids.size:
-            bits.prefetch(totals, 2 * ids[np.uint64(at + 32)])
+            intrinsics.prefetch(totals, 2 * ids[np.uint64(at + 32)])
         place = np.uint64(np.uint32(ids[at])) * np.uint64(2)
         totals[place] += counts[at]
         totals[place + np.uint64(1)] += 1

@@ -38,10 +38,9 @@ def _check_rows(counts: Matrix) -> None:
 def canonical(counts: Matrix) -> Matrix:
     """Return a CSR matrix with sorted rows and no repeated entry or stored zero, copying if need be."""
     _check_rows(counts)
-    if counts.nnz and not 0 <= counts.indices.min() <= counts.indices.max() < counts.shape[1]:
-        raise InputError(
-            f"The sparse matrix has a column index outside 0 to {counts.shape[1] - 1}."
-        )
+    last = counts.shape[1] - 1
+    if counts.nnz and not 0 <= counts.indices.min() <= counts.indices.max() <= last:
+        raise InputError(f"The sparse matrix has a column index outside 0 to {last}.")
     if counts.has_canonical_format and counts.data.all():
         return counts
     counts = counts.astype(np.float64 if counts.dtype.itemsize < 4 else counts.dtype)
@@ -65,10 +64,9 @@ def with_presence(counts: Matrix) -> tuple[Matrix, Counts]:
             clean = _count_presence(indptr[rows[0] : rows[1] + 1], counts.indices, counts.data, out)
             return out[:, 0] if clean else None
 
-        found = list(
-            thread_map(count, pairwise(n_rows * part // parts for part in range(parts + 1)))
-        )
-        if len(clean := [part for part in found if part is not None]) == parts:
+        cuts = [n_rows * part // parts for part in range(parts + 1)]
+        clean = [found for found in thread_map(count, pairwise(cuts)) if found is not None]
+        if len(clean) == parts:
             return counts, np.sum(clean, axis=0)
     counts = canonical(counts)
     return counts, np.bincount(counts.indices, minlength=n_columns)

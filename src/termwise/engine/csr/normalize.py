@@ -1,4 +1,4 @@
-"""Turning rows of counts into rows of weights: damp, weigh by column, normalise."""
+"""Turning rows of counts into rows of weights: sublinear tf, a weight for each column, and the norm."""
 
 import math
 from copy import copy as shallow_copy
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from termwise.engine.csr.matrix import Matrix, row_slabs
-from termwise.engine.jit.decorators import bits, kernel
+from termwise.engine.jit.decorators import intrinsics, kernel
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
@@ -29,7 +29,7 @@ def _scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, po
         for slot in range(start, end):
             if weights.size:
                 if slot + _AHEAD < last:
-                    bits.prefetch(weights, indices[slot + _AHEAD])
+                    intrinsics.prefetch(weights, indices[slot + _AHEAD])
                 data[slot] *= weights[np.uint64(indices[slot])]
             norm += data[slot] * data[slot] if power == 2 else abs(data[slot])
         if power and norm:
@@ -48,9 +48,8 @@ class Scaling:
 
     def check(self, n_columns: int) -> None:
         if self.weights is not None and self.weights.shape != (n_columns,):
-            raise InputError(
-                f"idf length = {self.weights.size} must be equal to vocabulary size = {n_columns}"
-            )
+            size = self.weights.size
+            raise InputError(f"idf length = {size} must be equal to vocabulary size = {n_columns}")
 
     def apply(self, indptr: Array, indices: Array, data: Floats, compiled: bool) -> None:
         """Scale in place the rows that `indptr` delimits, which may be a part of a matrix."""

@@ -1,12 +1,13 @@
 """Putting the rows of a block in the order of their columns."""
 
-from typing import Any
-
 import numpy as np
 
 from termwise.engine.csr.count_rows import Block
-from termwise.engine.jit.decorators import allocating_kernel, bits, inlined, kernel
+from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Array, Bytes, Ids, Keys, Offsets
+
+_Space = tuple[Array, Array, tuple[Keys, Bytes, Keys, Keys]]
+"""Scratch for one row: its `columns` and the values `held` for them, then what `_rank_words` takes."""
 
 _FEW = 192
 _LANES = 16
@@ -29,15 +30,15 @@ def _rank_words(bitset: Keys, touched: Bytes, ranked: Keys, groups: Keys) -> int
     """
     n_groups = total = 0
     for first in range(0, touched.size, 64):
-        words = bits.bytes_between(touched, first, 1, 1)
+        words = intrinsics.bytes_between(touched, first, 1, 1)
         groups[np.uint64(n_groups)], groups[np.uint64(n_groups + 1)] = first, words
         n_groups += 2 * (words != 0)
     for at in range(0, n_groups, 2):
         words = groups[at + 1]
         while words:
-            word = groups[at] + np.uint64(bits.lowest_bit(words))
+            word = groups[at] + np.uint64(intrinsics.lowest_bit(words))
             ranked[word << _ONE], ranked[word << _ONE | _ONE] = bitset[word], total
-            total += bits.count_bits(bitset[word])
+            total += intrinsics.count_bits(bitset[word])
             bitset[word] = touched[word] = 0
             words &= words - _ONE
     return total
@@ -46,9 +47,9 @@ def _rank_words(bitset: Keys, touched: Bytes, ranked: Keys, groups: Keys) -> int
 @inlined
 def _place_few(columns: Array, held: Array, kept: int, ids: Ids, values: Array, size: int) -> bool:
     """Write a short row by counting the smaller columns. Give up if a column is repeated."""
-    places, total = bits.on_stack(np.int32, _FEW), 0
+    places, total = intrinsics.on_stack(np.int32, _FEW), 0
     for first in range(0, kept, _LANES):
-        bits.count_smaller(places, first, columns, first, kept)
+        intrinsics.count_smaller(places, columns, first, kept)
     for entry in range(kept):
         place = np.uint64(size + places[entry])
         ids[place], values[place] = columns[entry], held[entry]
@@ -61,23 +62,13 @@ def _place_few(columns: Array, held: Array, kept: int, ids: Ids, values: Array, 
 
 
 @inlined
-def _place_many(
-    columns: Array,
-    held: Array,
-    kept: int,
-    ids: Ids,
-    values: Array,
-    size: int,
-    bitset: Keys,
-    touched: Bytes,
-    ranked: Keys,
-    groups: Keys,
-) -> int:
+def _place_many(space: _Space, kept: int, ids: Ids, values: Array, size: int) -> int:
     """Add a row to zeroed values, and return its number of distinct columns.
 
     Nothing is compared. The columns are set in a bitset, and an entry's place is the number of bits
     before its own. A flag for each word of the bitset lets the empty ones be skipped.
     """
+    columns, held, (bitset, touched, ranked, groups) = space
     for entry in range(kept):
         word = np.uint32(columns[entry]) >> _SIX
         bitset[word] |= _bit(columns[entry])
@@ -85,44 +76,40 @@ def _place_many(
     distinct = _rank_words(bitset, touched, ranked, groups)
     for entry in range(kept):
         word, below = np.uint32(columns[entry]) >> _SIX << _ONE, _bit(columns[entry]) - _ONE
-        place = np.uint64(size + bits.count_bits(ranked[word] & below)) + ranked[word | _ONE]
+        place = np.uint64(size + intrinsics.count_bits(ranked[word] & below)) + ranked[word | _ONE]
         ids[place] = columns[entry]
         values[place] += held[entry]
     return distinct
 
 
 @allocating_kernel
-def sorting_space(values: Array, n_columns: int) -> tuple[Array, ...]:
+def sorting_space(values: Array, n_columns: int) -> _Space:
     """Make what `sort_in_place` works in. Python calls this function uncompiled."""
-    columns, held = (
-        np.empty(values.size + _LANES, np.int32),
-        np.empty(values.size + 1, values.dtype),
-    )
+    columns = np.empty(values.size + _LANES, np.int32)
+    held = np.empty(values.size + 1, values.dtype)
     n_words = ((n_columns >> 12) + 1) << 6
     bitset, touched = np.zeros(n_words, np.uint64), np.zeros(n_words, np.uint8)
     ranked, groups = np.empty(2 * n_words, np.uint64), np.empty(n_words // 32 + 2, np.uint64)
-    return columns, held, bitset, touched, ranked, groups
+    return columns, held, (bitset, touched, ranked, groups)
 
 
 @kernel
-def sort_in_place(offsets: Offsets, ids: Ids, values: Array, column_of: Ids, space: Any) -> int:
+def sort_in_place(offsets: Offsets, ids: Ids, values: Array, column_of: Ids, space: _Space) -> int:
     """Do `sorted_rows` in place, and return how many entries are left."""
-    columns, held, bitset, touched, ranked, groups = space
+    columns, held, _ = space
     size = start = 0
     for row in range(offsets.size - 1):
         kept = 0
         for at in range(np.uint64(start), np.uint64(offsets[row + 1])):
             if at + _AHEAD < np.uint64(ids.size):
-                bits.prefetch(column_of, ids[at + _AHEAD])
+                intrinsics.prefetch(column_of, ids[at + _AHEAD])
             column = column_of[np.uint32(ids[at])] if column_of.size else ids[at]
             columns[np.uint64(kept)], held[np.uint64(kept)] = column, values[at]
             values[at] = 0
             kept += column >= 0
         distinct = kept
         if kept > _FEW or not _place_few(columns, held, kept, ids, values, size):
-            distinct = _place_many(
-                columns, held, kept, ids, values, size, bitset, touched, ranked, groups
-            )
+            distinct = _place_many(space, kept, ids, values, size)
         size, start = size + distinct, offsets[row + 1]
         offsets[row + 1] = size
     return size
@@ -136,11 +123,8 @@ def sorted_rows(
     Ids are columns unless `column_of` has an entry for each. The block given is used up.
     """
     # The bitset costs a step a row for every 4,096 columns, which huge hash spaces do not repay.
-    if (
-        compiled
-        and (n_columns >> 12) * len(block.offsets) <= 100 * len(block.ids) + 2**12
-        and n_columns <= _MOST_BITS
-    ):
+    suits_bitset = (n_columns >> 12) * len(block.offsets) <= 100 * len(block.ids) + 2**12
+    if compiled and suits_bitset and n_columns <= _MOST_BITS:
         size = sort_in_place(*block, column_of, sorting_space.function(block.values, n_columns))
         return Block(block.offsets, block.ids[:size], block.values[:size])
     if len(column_of):

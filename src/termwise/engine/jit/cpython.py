@@ -2,147 +2,109 @@
 
 These are calls of CPython's own interface, or those with which Numba reads its arguments. They check
 no types and count no references. All but `point_of` and `copy_from` need the GIL. Importing this
-module imports Numba: kernels merge_priority it through `jit.objects`.
+module imports Numba, so kernels take it from `decorators`.
 """
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite.ir import DoubleType, IntType, IRBuilder, Value, VoidType
 from numba.core import cgutils
+from numba.core.types import UniTuple, boolean, float64, int64, uint32, void
 from numba.extending import intrinsic
 
-from termwise.engine.jit.intrinsics import pointer_into
+from termwise.engine.jit.intrinsics import I8, I32, I64, Array, call, operation
 
-_I8, _I32, _I64 = (ir.IntType(width) for width in (8, 32, 64))
+_POINTER = I8.as_pointer()
 _TYPE_OFFSET = object.__basicsize__ - 8
 """In every build of CPython, an object's header ends with its type."""
 
 
-def _as_object(context: Any, builder: Any, address: Any) -> tuple[Any, Any]:
-    python = context.get_python_api(builder)
-    return python, builder.inttoptr(address, python.pyobj)
-
-
-def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
-    form = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, form, name), arguments)
-
-
-@intrinsic
-def type_of(typing: Any, item: Any) -> Any:
+@operation(int64, int64)
+def type_of(builder: IRBuilder, item: Value) -> Value:
     """Return `id(type(item))`."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        field = builder.add(arguments[0], _I64(_TYPE_OFFSET))
-        return builder.load(builder.inttoptr(field, _I64.as_pointer()))
-
-    return types.int64(types.int64), emit
+    return builder.load(builder.inttoptr(builder.add(item, I64(_TYPE_OFFSET)), I64.as_pointer()))
 
 
-@intrinsic
-def is_subtype(typing: Any, kind: Any, base: Any) -> Any:
+@operation(boolean, int64, int64)
+def is_subtype(builder: IRBuilder, kind: Value, base: Value) -> Value:
     """Say whether one type is another, or inherits from it."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kinds = [_as_object(context, builder, address)[1] for address in arguments]
-        return cgutils.is_not_null(builder, _call(builder, "PyType_IsSubtype", _I32, kinds))
-
-    return types.boolean(types.int64, types.int64), emit
+    kinds = builder.inttoptr(kind, _POINTER), builder.inttoptr(base, _POINTER)
+    return cgutils.is_not_null(builder, call(builder, "PyType_IsSubtype", I32, *kinds))
 
 
-@intrinsic
-def size_of(typing: Any, items: Any) -> Any:
+@operation(int64, int64)
+def size_of(builder: IRBuilder, items: Value) -> Value:
     """Return the length of a list or a tuple."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        items = _as_object(context, builder, arguments[0])[1]
-        return _call(builder, "PySequence_Size", _I64, [items])
-
-    return types.int64(types.int64), emit
+    return call(builder, "PySequence_Size", I64, builder.inttoptr(items, _POINTER))
 
 
-def _item_getter(name: str) -> Any:
-    def get(typing: Any, items: Any, at: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            items = _as_object(context, builder, arguments[0])[1]
-            return builder.ptrtoint(_call(builder, name, items.type, [items, arguments[1]]), _I64)
-
-        return types.int64(types.int64, types.int64), emit
-
-    return intrinsic(get)
+@operation(int64, int64, int64)
+def item_of(builder: IRBuilder, items: Value, at: Value) -> Value:
+    """Return `items[at]` of a list that is long enough."""
+    item = call(builder, "PyList_GetItem", _POINTER, builder.inttoptr(items, _POINTER), at)
+    return builder.ptrtoint(item, I64)
 
 
-item_of, tuple_item_of = _item_getter("PyList_GetItem"), _item_getter("PyTuple_GetItem")
-"""Return `items[at]` of a list, or of a tuple, that is long enough."""
+@operation(int64, int64, int64)
+def tuple_item_of(builder: IRBuilder, items: Value, at: Value) -> Value:
+    """Return `items[at]` of a tuple that is long enough."""
+    item = call(builder, "PyTuple_GetItem", _POINTER, builder.inttoptr(items, _POINTER), at)
+    return builder.ptrtoint(item, I64)
 
 
-@intrinsic
-def next_entry(typing: Any, mapping: Any, cursor: Any) -> Any:
+@operation(UniTuple(int64, 2), int64, Array)
+def next_entry(builder: IRBuilder, mapping: Value, cursor: Array) -> Value:
     """Return a dict's next key and value, or a key of 0. The int64 `cursor[0]` starts at 0."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        mapping = _as_object(context, builder, arguments[0])[1]
-        cursor = context.make_array(signature.args[1])(context, builder, arguments[1]).data
-        entry = [cgutils.alloca_once_value(builder, _I64(0)) for _ in range(2)]
-        _call(builder, "PyDict_Next", _I32, [mapping, cursor, *entry])
-        return context.make_tuple(builder, signature.return_type, list(map(builder.load, entry)))
-
-    return types.UniTuple(types.int64, 2)(types.int64, cursor), emit
+    entry = [cgutils.alloca_once_value(builder, I64(0)) for _ in range(2)]
+    mapping = builder.inttoptr(mapping, _POINTER)
+    call(builder, "PyDict_Next", I32, mapping, cursor.struct.data, *entry)
+    return cgutils.pack_array(builder, list(map(builder.load, entry)))
 
 
-@intrinsic
-def number_of(typing: Any, item: Any, is_int: Any) -> Any:
+@operation(float64, int64, boolean)
+def number_of(builder: IRBuilder, item: Value, is_int: Value) -> Value:
     """Return `float(item)`, or infinity for an integer that is too large."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        python, item = _as_object(context, builder, arguments[0])
-        number = cgutils.alloca_once(builder, python.double)
-        with builder.if_else(arguments[1]) as branches:
-            for branch, name in zip(branches, ("PyLong_AsDouble", "PyFloat_AsDouble"), strict=True):
-                with branch:
-                    builder.store(_call(builder, name, python.double, [item]), number)
-        may_have_failed = builder.fcmp_ordered("==", builder.load(number), python.double(-1))
-        with builder.if_then(may_have_failed), cgutils.if_unlikely(builder, python.c_api_error()):
-            python.err_clear()
-            builder.store(python.double(float("inf")), number)
-        return builder.load(number)
-
-    return types.float64(types.int64, types.boolean), emit
+    double, item = DoubleType(), builder.inttoptr(item, _POINTER)
+    number = cgutils.alloca_once(builder, double)
+    with builder.if_else(is_int) as branches:
+        for branch, name in zip(branches, ("PyLong_AsDouble", "PyFloat_AsDouble"), strict=True):
+            with branch:
+                builder.store(call(builder, name, double, item), number)
+    with builder.if_then(builder.fcmp_ordered("==", builder.load(number), double(-1))):
+        has_failed = cgutils.is_not_null(builder, call(builder, "PyErr_Occurred", _POINTER))
+        with cgutils.if_unlikely(builder, has_failed):
+            call(builder, "PyErr_Clear", VoidType())
+            builder.store(double(float("inf")), number)
+    return builder.load(number)
 
 
 @intrinsic
 def text_of(typing: Any, text: Any) -> Any:
     """Return where a str keeps its code points, their number, and their width: 0 if all are ASCII."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        python, text = _as_object(context, builder, arguments[0])
+    def generate(context: Any, builder: IRBuilder, signature: Any, values: Any) -> Value:
+        python, text = context.get_python_api(builder), builder.inttoptr(values[0], _POINTER)
         _, points, length, width, is_ascii, _ = python.string_as_string_size_and_kind(text)
-        width = builder.select(cgutils.is_not_null(builder, is_ascii), _I32(0), width)
-        parts = builder.ptrtoint(points, _I64), length, builder.zext(width, _I64)
-        return context.make_tuple(builder, signature.return_type, parts)
+        width = builder.select(cgutils.is_not_null(builder, is_ascii), I32(0), width)
+        parts = [builder.ptrtoint(points, I64), length, builder.zext(width, I64)]
+        return cgutils.pack_array(builder, parts)
 
-    return types.UniTuple(types.int64, 3)(types.int64), emit
+    return UniTuple(int64, 3)(int64), generate
 
 
 @intrinsic(prefer_literal=True)
 def point_of(typing: Any, address: Any, width: Any, at: Any) -> Any:
     """Read one of the code points at an address. Their width in bytes is a constant."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        points = builder.inttoptr(arguments[0], ir.IntType(8 * width.literal_value).as_pointer())
-        return builder.zext(builder.load(builder.gep(points, [arguments[2]])), _I32)
+    def generate(context: Any, builder: IRBuilder, signature: Any, values: Any) -> Value:
+        points = builder.inttoptr(values[0], IntType(8 * width.literal_value).as_pointer())
+        return builder.zext(builder.load(builder.gep(points, [values[2]])), I32)
 
-    return types.uint32(types.int64, width, types.int64), emit
+    return uint32(int64, width, int64), generate
 
 
-@intrinsic
-def copy_from(typing: Any, target: Any, at: Any, address: Any, size: Any) -> Any:
+@operation(void, Array, int64, int64, int64)
+def copy_from(builder: IRBuilder, target: Array, at: Value, address: Value, size: Value) -> None:
     """Copy bytes from an address to `target[at:]`, which is longer than they are."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = pointer_into(context, builder, signature, arguments, _I8, arguments[3])
-        source = builder.inttoptr(arguments[2], start.type)
-        cgutils.raw_memcpy(builder, start, source, arguments[3], 1)
-
-    return types.void(target, types.int64, types.int64, types.int64), emit
+    source = builder.inttoptr(address, _POINTER)
+    cgutils.raw_memcpy(builder, target.pointer(at, I8, size), source, size, 1)

@@ -4,15 +4,13 @@ Numba is imported when a kernel is first called, not when it is defined. A kerne
 kernels of its own file and of `engine/`: those are the files whose changes its cache notices.
 """
 
-import gc
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+
+from termwise.engine.jit.compiling import collector_paused, ctrl_c_postponed
 
 _DEFAULTS = {
     "nopython": True,
@@ -22,37 +20,6 @@ _DEFAULTS = {
     "no_rewrites": True,
     "_nrt": False,
 }
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Numba makes so many objects that the garbage collector would walk the heap again and again."""
-    if not gc.isenabled():
-        yield
-        return
-    try:
-        gc.disable()
-        yield
-    finally:
-        gc.enable()
-
-
-@contextmanager
-def ctrl_c_postponed() -> Iterator[None]:
-    """Handle Ctrl-C after the block. If it stops Numba's import or its compiler half way, no kernel
-    works for the rest of the process. Python runs signal handlers only on the main thread."""
-    handler = signal.getsignal(signal.SIGINT)
-    if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received: list[tuple[Any, ...]] = []
-    try:
-        signal.signal(signal.SIGINT, lambda *arguments: received.append(arguments))
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if received:
-            handler(*received[0])
 
 
 class Kernel:
@@ -79,8 +46,8 @@ class Kernel:
         return self.dispatcher(*arguments)
 
 
-class _Intrinsics(ModuleType):
-    """Stands for a module that needs Numba, until a kernel is compiled."""
+class _LazyModule(ModuleType):
+    """Stands for a module that imports Numba, and loads it when a kernel that uses it is compiled."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -88,8 +55,8 @@ class _Intrinsics(ModuleType):
         return getattr(import_module(self.__name__), name)
 
 
-bits = _Intrinsics("termwise.engine.jit.intrinsics")
-objects = _Intrinsics("termwise.engine.jit.cpython")
+intrinsics = _LazyModule("termwise.engine.jit.intrinsics")
+cpython = _LazyModule("termwise.engine.jit.cpython")
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
@@ -123,11 +90,3 @@ def summing_kernel(function: Callable[..., Any]) -> Kernel:
 def inlined(function: Callable[..., Any]) -> Kernel:
     """Compile a helper into the kernels that call it. Python cannot call it."""
     return Kernel(function, forceinline=True, no_cpython_wrapper=True)
-
-
-def on_compile(announce: Callable[[], None]) -> None:
-    """Call `announce` before the first kernel of this process that the cache does not hold."""
-    announcers.append(announce)
-
-
-announcers: list[Callable[[], None]] = []

@@ -18,14 +18,14 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-from termwise.engine.jit import decorators as jit
+from termwise.engine.jit import compiling
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
 @cache
 def _fingerprint(source: str) -> bytes:
-    """Digest everything that the machine code of one file's kernels depends on."""
+    """Digest what one file's kernels may depend on: Numba, that file, and every file of `engine`."""
     digest = hashlib.sha256(numba.__version__.encode())
     for path in [Path(source), *sorted(Path(__file__).parents[1].rglob("*.py"))]:
         digest.update(path.read_bytes())
@@ -52,8 +52,8 @@ class _KernelFiles:
             stored = self._path(key).read_bytes()
             if stored[:_DIGEST_SIZE] == self._checksum(stored[_DIGEST_SIZE:]):
                 return pickle.loads(stored[_DIGEST_SIZE:])
-        while jit.announcers:
-            jit.announcers.pop()()
+        while compiling.announcers:
+            compiling.announcers.pop()()
         return None
 
     def save(self, key: Any, compiled: Any) -> None:

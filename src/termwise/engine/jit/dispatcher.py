@@ -8,9 +8,8 @@ from numba.core import config
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from termwise.engine.jit import cpython as objects  # noqa: F401 - Numba must know them before it types a kernel.
-from termwise.engine.jit import intrinsics as bits  # noqa: F401 - Numba must know them before it types a kernel.
-from termwise.engine.jit.decorators import collector_paused, ctrl_c_postponed
+from termwise.engine.jit import cpython, intrinsics  # noqa: F401 - Registers them with Numba.
+from termwise.engine.jit.compiling import collector_paused, ctrl_c_postponed
 from termwise.engine.jit.disk_cache import attach_cache
 from termwise.engine.runtime.threads import raise_if_cancelled
 

@@ -28,10 +28,10 @@ def huge_pages(size: int) -> Bytes:
     return memory[-memory.ctypes.data % HUGE_PAGE :][:size]
 
 
-def _allocate(shape: int | tuple[int, ...], dtype: Any, otherwise: Any) -> Array:
+def _allocate(shape: int | tuple[int, ...], dtype: Any, allocate_small: Any) -> Array:
     size = (math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize
     if size < HUGE_PAGE // 2 or not HAS_HUGE_PAGES:
-        return otherwise(shape, dtype)
+        return allocate_small(shape, dtype)
     return np.ndarray(shape, dtype, huge_pages(size))
 
 
@@ -41,8 +41,10 @@ def zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
 
 
 def empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
-    """Like `np.empty`, with memory as `zeros` finds it. Not for a batch's temporaries: those are
-    quicker from NumPy, which hands the same memory out again."""
+    """Like `np.empty`, but on huge pages as `zeros` is.
+
+    A batch's temporaries are quicker from NumPy, which hands the same memory out again.
+    """
     return _allocate(shape, dtype, np.empty)
 
 
@@ -59,7 +61,7 @@ def with_room(array: Array, rows: int) -> Array:
 
 
 def take_rows(table: Array, ids: Ids) -> Array:
-    """Return `table[ids]` for ids that are known to be in range, as a table."""
+    """Return `table[ids]`, on threads and huge pages. The ids must be in range."""
     out = empty((len(ids), *table.shape[1:]), table.dtype)
     parts = (slice(first, first + _ROWS_PER_TASK) for first in range(0, len(ids), _ROWS_PER_TASK))
     list(thread_map(lambda part: table.take(ids[part], 0, out[part], "clip"), parts))
@@ -67,7 +69,7 @@ def take_rows(table: Array, ids: Ids) -> Array:
 
 
 def inverse_map(ids: Ids, size: int, values: Ids | None = None) -> Ids:
-    """Return a table from each id to its place among `ids`, or to its value; from others to -1."""
+    """Return a table that maps `ids[i]` to i, or to `values[i]`, and every other id to -1."""
     table = empty(size, np.int32)
     table.fill(-1)
     table[ids] = np.arange(len(ids), dtype=np.int32) if values is None else values
@@ -75,17 +77,19 @@ def inverse_map(ids: Ids, size: int, values: Ids | None = None) -> Ids:
 
 
 class GrowableArrays:
-    """Holds arrays that change in place. joblib and Dask may unpickle those as read-only or shared."""
+    """A base for tables whose arrays change in place, and have spare room at their ends.
+
+    Unpickling copies the arrays, since joblib and Dask may hand them over as read-only or shared.
+    """
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
 
     def sharing_arrays(self) -> Self:
-        """Return a twin that has its own sizes, and the same arrays until it outgrows them."""
+        """Return a shallow copy, nested tables included. It shares each array until it outgrows it."""
         twin = object.__new__(type(self))
         for name, value in vars(self).items():
-            setattr(
-                twin, name, value.sharing_arrays() if isinstance(value, GrowableArrays) else value
-            )
+            is_table = isinstance(value, GrowableArrays)
+            setattr(twin, name, value.sharing_arrays() if is_table else value)
         return twin

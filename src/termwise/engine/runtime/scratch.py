@@ -26,7 +26,7 @@ class _Loan(weakref.ref[Bytes]):
     pages: Bytes
 
 
-_waiting: deque[_Loan] = deque(maxlen=3)
+_free_regions: deque[_Loan] = deque(maxlen=3)
 _lent: dict[int, tuple[_Loan, weakref.ref[Bytes]]] = {}
 """Keeps the weak references alive, as they must be for their callbacks to run."""
 
@@ -43,7 +43,10 @@ _shared = _Shared()
 
 @contextmanager
 def sharing_pages() -> Iterator[None]:
-    """Let this thread's scratch arrays share regions. One that outlived its job would keep it all."""
+    """Let this thread's scratch arrays come from shared regions.
+
+    Use it only where none outlives the job, since one small array would keep a whole region alive.
+    """
     before, _shared.is_on = _shared.is_on, HAS_HUGE_PAGES
     try:
         yield
@@ -52,14 +55,14 @@ def sharing_pages() -> Iterator[None]:
 
 
 def _region() -> Bytes:
-    """Return memory that goes back to waiting when the last view of it is gone."""
+    """Return a region that goes back to the free ones when the last view of it is gone."""
     try:
-        pages = _waiting.pop().pages
+        pages = _free_regions.pop().pages
     except IndexError:
         pages = huge_pages(_REGION)
     region = np.frombuffer(pages.data, np.uint8)  # Views keep this array alive, and not `pages`.
     # Both callbacks are C. In a Python one, such as `weakref.finalize`'s, a Ctrl-C would be lost.
-    loan = _Loan(region, _waiting.append)
+    loan = _Loan(region, _free_regions.append)
     loan.pages = pages
     _lent[id(region)] = loan, weakref.ref(region, partial(_lent.pop, id(region)))
     return region

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from termwise.engine.jit.decorators import bits, inlined, kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Bytes, Ids, Offsets
 
 
@@ -29,9 +29,9 @@ def _murmur(data: Bytes, starts: Offsets, ends: Offsets, hashes: Ids) -> None:
         length = ends[item] - starts[item]
         tail, state = ends[item] - length % 4, np.uint32(0)
         for at in range(starts[item], tail, 4):
-            state = np.uint32(state ^ _scramble(np.uint32(bits.load64(data, at))))
+            state = np.uint32(state ^ _scramble(np.uint32(intrinsics.load64(data, at))))
             state = np.uint32(_rotate(state, 13) * np.uint32(5) + np.uint32(0xE6546B64))
-        rest = np.uint32(bits.load64(data, tail) & np.uint64((1 << 8 * (length % 4)) - 1))
+        rest = np.uint32(intrinsics.load64(data, tail) & np.uint64((1 << 8 * (length % 4)) - 1))
         hashes[item] = _avalanche(np.uint32(state ^ _scramble(rest) ^ np.uint32(length)))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from termwise.engine.buffers.codepoints import point_at
 from termwise.engine.buffers.strings import PADDING, IdRows, Strings, copy_bytes
-from termwise.engine.jit.decorators import allocating_kernel, bits, inlined, kernel
+from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Bytes, Flags, Ids, Offsets
 from termwise.engine.runtime.memory import GrowableArrays, inverse_map, with_room, zeros
 from termwise.engine.runtime.scratch import Buffer
@@ -24,6 +24,7 @@ _BLANK = ord(" ")
 
 @kernel
 def _most_units(data: Bytes, starts: Offsets, ends: Offsets, word_level: bool) -> int:
+    """Return an upper bound on the number of units in some terms."""
     room = starts.size
     for term in range(starts.size):
         for at in range(starts[term], ends[term]):
@@ -32,10 +33,9 @@ def _most_units(data: Bytes, starts: Offsets, ends: Offsets, word_level: bool) -
 
 
 @kernel
-def _split_units(
-    data: Bytes, starts: Offsets, ends: Offsets, word_level: bool, out: Offsets, offsets: Offsets
-) -> None:
+def _split_units(terms: Strings, word_level: bool, out: Offsets, offsets: Offsets) -> None:
     """Cut terms at every space, or into code points. Write a row of starts and a row of ends."""
+    data, starts, ends = terms
     offsets[0] = size = 0
     for term in range(starts.size):
         at, end = starts[term], ends[term]
@@ -53,55 +53,54 @@ def _split_units(
 
 
 @inlined
-def _fetch_ahead(terms: Ids, item: int, pairs: Ids) -> None:
+def _prefetch_ahead(terms: Ids, item: int, pairs: Ids) -> None:
     """Prefetch the pair of a term further on, and the halves of one that is nearer."""
     if item + 2 * AHEAD < terms.size:
-        bits.prefetch(pairs, 2 * terms[item + 2 * AHEAD])
-        bits.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 0])
-        bits.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 1])
+        intrinsics.prefetch(pairs, 2 * terms[item + 2 * AHEAD])
+        intrinsics.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 0])
+        intrinsics.prefetch(pairs, 2 * pairs[terms[item + AHEAD], 1])
 
 
 @kernel
-def _measure(
-    terms: Ids, pairs: Ids, starts: Offsets, ends: Offsets, gap: int, out: Offsets
-) -> None:
+def _measure(terms: Ids, pairs: Ids, units: Strings, gap: int, out: Offsets) -> None:
     """Write where each term ends when they are spelled in a row, one byte apart."""
     at = 0
     for item in range(terms.size):
-        _fetch_ahead(terms, item, pairs)
+        _prefetch_ahead(terms, item, pairs)
         term = terms[item]
         while pairs[term, 0] != ROOT:
             unit = pairs[pairs[term, 1], 1]
-            at += ends[unit] - starts[unit] + gap
+            at += units.ends[unit] - units.starts[unit] + gap
             term = pairs[term, 0]
-        out[item] = at + ends[pairs[term, 1]] - starts[pairs[term, 1]]
+        out[item] = at + units.ends[pairs[term, 1]] - units.starts[pairs[term, 1]]
         at = out[item] + 1
 
 
 @allocating_kernel
-def _spell(
-    terms: Ids, pairs: Ids, data: Bytes, starts: Offsets, ends: Offsets, gap: int, out: Bytes
-) -> None:
+def _spell(terms: Ids, pairs: Ids, units: Strings, gap: int, out: Bytes) -> None:
     """Write the terms in a row, each followed by a NUL."""
-    units, at = np.empty(len(pairs) + 1, np.int32), 0
+    path, at = np.empty(len(pairs) + 1, np.int32), 0
     for item in range(terms.size):
-        _fetch_ahead(terms, item, pairs)
+        _prefetch_ahead(terms, item, pairs)
         term, depth = terms[item], 0
         while pairs[term, 0] != ROOT:
-            units[depth] = pairs[pairs[term, 1], 1]
+            path[depth] = pairs[pairs[term, 1], 1]
             term = pairs[term, 0]
             depth += 1
-        units[depth] = pairs[term, 1]
+        path[depth] = pairs[term, 1]
         for level in range(depth, -1, -1):
-            length = ends[units[level]] - starts[units[level]]
-            copy_bytes(data, starts[units[level]], length, out, at)
+            length = units.ends[path[level]] - units.starts[path[level]]
+            copy_bytes(units.data, units.starts[path[level]], length, out, at)
             out[at + length] = _BLANK if level else 0
             at += length + (gap if level else 1)
 
 
 @kernel
 def _next_level(pairs: Ids, known: Ids, out: Ids) -> int:
-    """Write the terms that have no new id but whose left half has, then their halves' new ids."""
+    """Find the terms that `known` does not map yet, but whose prefix it does. Return how many.
+
+    The rows of `out` take each such term, and what `known` maps its two halves to.
+    """
     size = 0
     for term in range(len(pairs)):
         if known[term] < 0:
@@ -134,15 +133,12 @@ class TermTrie(GrowableArrays):
 
     @property
     def _is_nested(self) -> bool:
-        """Until a term has several units, each id is just the number of its unit."""
+        """Whether some term has several units. Until then, a term's id is the number of its unit."""
         return len(self) > self.units.size
 
-    def empty_like(self) -> "TermTrie":
-        return TermTrie(self.word_level)
-
-    def ready(self) -> None:
-        """Finish what `merge_in` put off. Call this before reading without learning."""
-        self.pairs.ready()
+    def prepare_lookups(self) -> None:
+        """Give slots to the pairs that `merge_in` added. Call it before reading without learning."""
+        self.pairs.reserve()
 
     def unit_ids(self, units: Strings, learn: bool = True, out: Ids | None = None) -> Ids:
         """Return the ids of single words or characters."""
@@ -175,7 +171,7 @@ class TermTrie(GrowableArrays):
         """Return the ids of whole terms."""
         spans = np.empty((2, _most_units(*terms, self.word_level)), np.int64)
         offsets = np.empty(terms.size + 1, np.int64)
-        _split_units(*terms, self.word_level, spans, offsets)
+        _split_units(terms, self.word_level, spans, offsets)
         starts, ends = spans[:, : offsets[-1]]
         units = self.unit_ids(Strings(terms.data, starts, ends), learn)
         return self.pairs.chain(units, offsets, learn)
@@ -189,11 +185,11 @@ class TermTrie(GrowableArrays):
         if not other._is_nested:
             return ids
         known = inverse_map(other.roots[: len(ids)], len(pairs), ids)
-        self.ready()
+        self.prepare_lookups()
         level, done = zeros((3, len(pairs)), np.int32), len(ids)
         while done < len(pairs):
             size = _next_level(pairs, known, level)
-            known[level[0, :size]] = self.pairs.merge(level[1, :size], level[2, :size])
+            known[level[0, :size]] = self.pairs.add_distinct(level[1, :size], level[2, :size])
             done += size
         return known
 
@@ -201,9 +197,9 @@ class TermTrie(GrowableArrays):
         """Return terms as packed strings."""
         pairs, units, gap = self.pairs.halves, self.units.strings(), int(self.word_level)
         ends = np.empty(len(terms), np.int64)
-        _measure(terms, pairs, units.starts, units.ends, gap, ends)
+        _measure(terms, pairs, units, gap, ends)
         data = np.zeros((ends[-1] + 1 if len(ends) else 0) + PADDING, np.uint8)
-        _spell(terms, pairs, *units, gap, data)
+        _spell(terms, pairs, units, gap, data)
         return Strings.ending_at(data, ends)
 
     def terms(self, ids: Ids) -> list[str]:

@@ -4,15 +4,16 @@ It outgrows the cache, so it is built to miss it rarely. A slot's low bits are a
 the bits that ids leave free repeat the pair's hash: another pair's key is hardly ever fetched.
 """
 
-from typing import Any
-
 import numpy as np
 
-from termwise.engine.jit.decorators import bits, inlined, kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Ids, Keys, Offsets, Slots
 from termwise.engine.runtime.memory import GrowableArrays, with_room
 from termwise.engine.runtime.threads import thread_map
 from termwise.engine.termdict.string_table import AHEAD, STAGE, random_seeds, slots_for
+
+PairTableState = tuple[Slots, Keys, Keys, int]
+"""A table as kernels take it: its slots, keys, seeds and size."""
 
 ROOT = 2**31 - 1
 """The left half of a pair that extends nothing."""
@@ -29,7 +30,7 @@ def _key(left: int, right: int) -> np.uint64:
 
 @inlined
 def _hash(key: np.uint64, seeds: Keys) -> np.uint64:
-    return np.uint64(np.uint32(bits.mix(key ^ seeds[0], seeds[1])))
+    return np.uint64(np.uint32(intrinsics.mix(key ^ seeds[0], seeds[1])))
 
 
 @inlined
@@ -57,55 +58,44 @@ def _probe(
 
 
 @kernel
-def number_pairs(
-    lefts: Ids, rights: Ids, out: Ids, slots: Slots, keys: Keys, seeds: Keys, size: int, learn: bool
-) -> int:
+def number_pairs(lefts: Ids, rights: Ids, out: Ids, table: PairTableState, learn: bool) -> int:
     """Write each pair's id, or -1 if a half is. Return the table's size; it has room for all.
 
-    It works in stages, as `table.intern` does.
+    It works in stages, as `string_table.intern` does.
     """
-    own_keys, hashes = bits.on_stack(np.uint64, STAGE), bits.on_stack(np.uint64, STAGE)
-    left, mask = bits.on_stack(np.uint64, STAGE), np.uint64(slots.size - 1)
+    slots, keys, seeds, size = table
+    wanted, hashes = intrinsics.on_stack(np.uint64, STAGE), intrinsics.on_stack(np.uint64, STAGE)
+    missed, mask = intrinsics.on_stack(np.uint64, STAGE), np.uint64(slots.size - 1)
     for base in range(0, out.size, STAGE):
         stop = base + STAGE
-        own_lefts, own_rights, own_out = lefts[base:stop], rights[base:stop], out[base:stop]
-        for at in range(own_out.size):
-            own_keys[at] = _key(own_lefts[at], own_rights[at])
-            hashes[at] = _hash(own_keys[at], seeds) if own_lefts[at] | own_rights[at] >= 0 else _ONE
-            bits.prefetch(slots, hashes[at] & mask)
-        for at in range(own_out.size):
-            own_out[at] = _candidate(slots[hashes[at] & mask], hashes[at], mask)
-            bits.prefetch(keys, own_out[at])
-        n_left = 0
-        for at in range(own_out.size):
-            entry, is_unknown = own_out[at], (own_lefts[at] | own_rights[at]) >> 31
-            own_out[at], left[np.uint64(n_left)] = entry - 1 | is_unknown, at
-            n_left += (keys[np.uint32(entry)] != own_keys[at]) & (is_unknown == 0)
-        for place in left[:n_left]:
-            own_out[place] = _probe(own_keys[place], hashes[place], slots, keys, size, learn)
-            size += own_out[place] == size
+        firsts, seconds, ids = lefts[base:stop], rights[base:stop], out[base:stop]
+        for at in range(ids.size):
+            wanted[at] = _key(firsts[at], seconds[at])
+            hashes[at] = _hash(wanted[at], seeds) if firsts[at] | seconds[at] >= 0 else _ONE
+            intrinsics.prefetch(slots, hashes[at] & mask)
+        for at in range(ids.size):
+            ids[at] = _candidate(slots[hashes[at] & mask], hashes[at], mask)
+            intrinsics.prefetch(keys, ids[at])
+        n_missed = 0
+        for at in range(ids.size):
+            entry, is_unknown = ids[at], (firsts[at] | seconds[at]) >> 31
+            ids[at], missed[np.uint64(n_missed)] = entry - 1 | is_unknown, at
+            n_missed += (keys[np.uint32(entry)] != wanted[at]) & (is_unknown == 0)
+        for place in missed[:n_missed]:
+            ids[place] = _probe(wanted[place], hashes[place], slots, keys, size, learn)
+            size += ids[place] == size
     return size
 
 
 @kernel
-def _chain(
-    links: Ids,
-    offsets: Offsets,
-    out: Ids,
-    slots: Slots,
-    keys: Keys,
-    seeds: Keys,
-    size: int,
-    learn: bool,
-) -> int:
-    """Fold each row of links into one id, pair by pair. The table has room for all."""
+def _chain(links: Ids, offsets: Offsets, out: Ids, table: PairTableState, learn: bool) -> int:
+    """Reduce each row of links to one id, pair by pair. The table has room for all."""
+    slots, keys, seeds, size = table
     for row in range(out.size):
         left = links[offsets[row]] if offsets[row] < offsets[row + 1] else -1
         for link in links[offsets[row] + 1 : offsets[row + 1]]:
-            key = _key(left, link)
-            left = (
-                -1 if left | link < 0 else _probe(key, _hash(key, seeds), slots, keys, size, learn)
-            )
+            key, is_known = _key(left, link), left | link >= 0
+            left = _probe(key, _hash(key, seeds), slots, keys, size, learn) if is_known else -1
             size += left == size
         out[row] = left
     return size
@@ -126,7 +116,7 @@ def _place(keys: Keys, first: int, size: int, slots: Slots, seeds: Keys) -> None
     """Enter the pairs from id `first` on, which are distinct. Entering one again does nothing."""
     mask = np.uint64(slots.size - 1)
     for entry in range(first + 1, size + 1):
-        bits.prefetch(slots, _hash(keys[min(entry + 2 * AHEAD, size)], seeds) & mask)
+        intrinsics.prefetch(slots, _hash(keys[min(entry + 2 * AHEAD, size)], seeds) & mask)
         hashed = _hash(keys[entry], seeds)
         slot, content = hashed & mask, hashed & ~mask | np.uint64(entry)
         while slots[slot] and slots[slot] != content:
@@ -135,33 +125,33 @@ def _place(keys: Keys, first: int, size: int, slots: Slots, seeds: Keys) -> None
 
 
 class PairTable(GrowableArrays):
-    """Distinct pairs, numbered from 0. Threads may share one that is `ready` and no longer learns."""
+    """Distinct pairs, numbered from 0. After `reserve`, threads may share one that no longer learns."""
 
     def __init__(self) -> None:
         self.size = self._placed = 0
+        """The pairs below the id `_placed` have their slots."""
         self._seeds, self._slots = random_seeds(), slots_for(1)
         self._keys = np.full(2, 2**64 - 1, np.uint64)  # What an empty slot finds: no pair's key.
 
     @property
     def halves(self) -> Ids:
+        """The (left, right) of each id."""
         return self._keys[1 : self.size + 1].view(np.int32).reshape(-1, 2)
 
     @property
-    def state(self) -> tuple[Any, ...]:
-        """The table as `number_pairs` takes it."""
+    def state(self) -> PairTableState:
         return self._slots, self._keys, self._seeds, self.size
 
     def number(self, lefts: Ids, rights: Ids, out: Ids, learn: bool = True) -> Ids:
         """Write each pair's id to `out`. New ones are added or, if not learning, get -1."""
         if not learn:
-            number_pairs(lefts, rights, out, *self.state, False)
+            number_pairs(lefts, rights, out, self.state, False)
             return out
         for first in range(0, len(out), _STRIDE):
             part = slice(first, first + _STRIDE)
-            self.ready(min(_STRIDE, len(out) - first))
-            self.size = self._placed = number_pairs(
-                lefts[part], rights[part], out[part], *self.state, True
-            )
+            self.reserve(min(_STRIDE, len(out) - first))
+            self.size = number_pairs(lefts[part], rights[part], out[part], self.state, True)
+            self._placed = self.size
         return out
 
     def chain(self, links: Ids, offsets: Offsets, learn: bool) -> Ids:
@@ -169,10 +159,9 @@ class PairTable(GrowableArrays):
         out = np.empty(len(offsets) - 1, np.int32)
         for first in range(0, len(out), _STRIDE):
             bounds = offsets[first : first + _STRIDE + 1]
-            self.ready(learn * int(bounds[-1] - bounds[0]))
-            self.size = self._placed = _chain(
-                links, bounds, out[first : first + _STRIDE], *self.state, learn
-            )
+            self.reserve(int(bounds[-1] - bounds[0]) if learn else 0)
+            self.size = _chain(links, bounds, out[first : first + _STRIDE], self.state, learn)
+            self._placed = self.size
         return out
 
     def add_roots(self, first: int, last: int) -> Ids:
@@ -184,10 +173,11 @@ class PairTable(GrowableArrays):
         self.size += len(ids)
         return ids
 
-    def merge(self, lefts: Ids, rights: Ids) -> Ids:
-        """Number pairs that differ from each other and from all merged since the table was `ready`.
+    def add_distinct(self, lefts: Ids, rights: Ids) -> Ids:
+        """Number pairs that differ from each other, and from all added since the last `reserve`.
 
-        So they need only be looked up, which threads can share; new ones wait for their slots.
+        So they need only be looked up, which threads can share. New ones get ids now, and slots at
+        the next `reserve`.
         """
         ids = np.empty_like(lefts)
 
@@ -201,7 +191,7 @@ class PairTable(GrowableArrays):
         self.size = _append(lefts, rights, ids, self._keys, self.size)
         return ids
 
-    def ready(self, more: int = 0) -> None:
+    def reserve(self, more: int = 0) -> None:
         """Give every pair its slot, and make room for more. Growth is fourfold while that is cheap.
 
         A fitted vocabulary calls this, so it must be safe to interrupt at any step and call again.

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from termwise.engine.buffers.strings import Strings
-from termwise.engine.jit.decorators import bits, inlined, kernel
+from termwise.engine.buffers.strings import Spans, Strings
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Bytes, Ids, Keys, Offsets
 from termwise.engine.runtime.memory import empty
 
 _ONE = np.uint64(1)
-_Spans = tuple[Bytes, Offsets, Offsets]
 _Entries = tuple[Keys, Ids]
 
 
@@ -17,7 +16,7 @@ def _eight_bytes(data: Bytes, start: int, end: int) -> np.uint64:
     """Return up to eight bytes as an integer that sorts as they do."""
     if end <= start:
         return np.uint64(0)
-    key = bits.swap_bytes(bits.load64(data, start))
+    key = intrinsics.swap_bytes(intrinsics.load64(data, start))
     return key if end - start >= 8 else key & ~(~np.uint64(0) >> np.uint64(8 * (end - start)))
 
 
@@ -29,7 +28,7 @@ def _prefixes(data: Bytes, starts: Offsets, ends: Offsets, mask: np.uint64, keys
 
 
 @inlined
-def _precedes(strings: _Spans, left: int, right: int) -> bool:
+def _precedes(strings: Spans, left: int, right: int) -> bool:
     """Compare two strings whose first eight bytes are equal."""
     data, starts, ends = strings
     left_length, right_length = ends[left] - starts[left], ends[right] - starts[right]
@@ -45,7 +44,7 @@ def _precedes(strings: _Spans, left: int, right: int) -> bool:
 
 @inlined
 def _merge(
-    strings: _Spans, entries: _Entries, spare: _Entries, low: int, width: int, end: int
+    strings: Spans, entries: _Entries, spare: _Entries, low: int, width: int, end: int
 ) -> None:
     """Merge the sorted run of `width` entries from `low` with the next, which stops by `end`."""
     (keys, order), (spare_keys, spare_order) = entries, spare
@@ -64,13 +63,13 @@ def _merge(
 
 
 @kernel
-def _break_ties(strings: _Spans, mask: np.uint64, entries: _Entries, spare: _Entries) -> None:
+def _break_ties(strings: Spans, mask: np.uint64, entries: _Entries, spare: _Entries) -> None:
     """Write the sorted keys' numbers beside them, and merge-sort each stretch of equal prefixes.
 
     A stretch's keys give way to its strings' next bytes, so most comparisons touch no string.
     """
     (data, starts, ends), (keys, order) = strings, entries
-    first, shared = 0, (64 - bits.count_bits(mask)) // 8
+    first, shared = 0, (64 - intrinsics.count_bits(mask)) // 8
     for last in range(1, order.size + 1):
         order[last - 1] = keys[last - 1] & mask
         if last < order.size and keys[last] ^ keys[first] <= mask:

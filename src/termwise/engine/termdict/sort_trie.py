@@ -7,7 +7,7 @@ one counting sort by last unit lines up the siblings of all parents at once.
 import numpy as np
 
 from termwise.engine.buffers.strings import Strings
-from termwise.engine.jit.decorators import bits, kernel
+from termwise.engine.jit.decorators import intrinsics, kernel
 from termwise.engine.runtime.dtypes import Flags, Ids
 from termwise.engine.runtime.memory import empty, inverse_map, zeros
 from termwise.engine.termdict.pair_table import ROOT
@@ -37,7 +37,7 @@ def _line_up(pairs: Ids, sizes: Ids, last_units: Ids, firsts: Ids, lined_up: Ids
     """Write (term, parent, size) by last unit, so that the next pass reads nothing out of order."""
     for term in range(len(pairs)):
         if term + AHEAD < len(pairs):
-            bits.prefetch(lined_up, 3 * np.int64(firsts[last_units[term + AHEAD]]))
+            intrinsics.prefetch(lined_up, 3 * np.int64(firsts[last_units[term + AHEAD]]))
         if sizes[term]:
             at, parent = firsts[last_units[term]], pairs[term, 0]
             lined_up[at, 0], lined_up[at, 2] = term, sizes[term]
@@ -50,8 +50,8 @@ def _place_siblings(lined_up: Ids, used: Ids, places: Ids) -> None:
     """Give each term its place under its parent. `used` is 1 where a parent takes a place itself."""
     for at in range(len(lined_up)):
         if at + 2 * AHEAD < len(lined_up):
-            bits.prefetch(places, lined_up[at + 2 * AHEAD, 0])
-            bits.prefetch(used, lined_up[at + 2 * AHEAD, 1])
+            intrinsics.prefetch(places, lined_up[at + 2 * AHEAD, 0])
+            intrinsics.prefetch(used, lined_up[at + 2 * AHEAD, 1])
         term, parent = lined_up[at, 0], lined_up[at, 1]
         places[term] = used[parent]
         used[parent] += lined_up[at, 2]
@@ -64,7 +64,7 @@ def _write_in_order(pairs: Ids, sizes: Ids, wanted: Flags, places: Ids, out: Ids
             places[term] += places[pairs[term, 0]]
     for term in range(len(pairs)):
         if term + 2 * AHEAD < len(pairs):
-            bits.prefetch(out, places[term + 2 * AHEAD])
+            intrinsics.prefetch(out, places[term + 2 * AHEAD])
         if wanted[term]:
             out[places[term]] = term
 

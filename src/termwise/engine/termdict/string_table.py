@@ -5,15 +5,17 @@ Slots hold only an id plus one. Keys lie in id order, which keeps the common wor
 """
 
 import os
-from typing import Any
 
 import numpy as np
 
-from termwise.engine.buffers.strings import PADDING, Strings, copy_bytes
-from termwise.engine.jit.decorators import bits, inlined, kernel
+from termwise.engine.buffers.strings import PADDING, Spans, Strings, copy_bytes
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import INT32_MAX, Bytes, Ids, Keys, Offsets, Slots
 from termwise.engine.runtime.memory import GrowableArrays, with_room, zeros
 from termwise.errors import InputError
+
+StringTableState = tuple[Slots, Keys, Bytes, Offsets, Keys, int]
+"""A table as kernels take it: its slots, keys, arena of bytes, offsets into that, seeds and size."""
 
 STAGE = 256
 """How many items go through each loop of a lookup at a time: few enough to stay in the cache."""
@@ -42,27 +44,28 @@ def slots_for(entries: int) -> Slots:
 def _key(data: Bytes, start: int, length: int, seed: np.uint64) -> tuple[np.uint64, np.uint64]:
     """A short string's bytes with its length in the top byte, or a long one's hash and length."""
     if length < _INLINE:
-        low = bits.load64(data, start) & _FIRST_BYTES[np.uint64(length + 8)]
-        high = bits.load64(data, start + 8) & _FIRST_BYTES[np.uint64(length)]
+        low = intrinsics.load64(data, start) & _FIRST_BYTES[np.uint64(length + 8)]
+        high = intrinsics.load64(data, start + 8) & _FIRST_BYTES[np.uint64(length)]
         return low, high | np.uint64(length << 56)
-    low = bits.mix(bits.load64(data, start + length - 8) ^ seed, seed)
+    low = intrinsics.mix(intrinsics.load64(data, start + length - 8) ^ seed, seed)
     for at in range(start, start + length - 8, 8):
-        low = bits.mix(bits.load64(data, at) ^ low, seed)
+        low = intrinsics.mix(intrinsics.load64(data, at) ^ low, seed)
     return low, np.uint64(-length)
 
 
 @inlined
 def _same_bytes(data: Bytes, start: int, other: Bytes, other_start: int, length: int) -> bool:
     """Compare two strings of one length, at least eight."""
-    differ = bits.load64(data, start + length - 8) ^ bits.load64(other, other_start + length - 8)
-    for at in range(0, length - 8, 8):
-        differ |= bits.load64(data, start + at) ^ bits.load64(other, other_start + at)
+    last = length - 8
+    differ = intrinsics.load64(data, start + last) ^ intrinsics.load64(other, other_start + last)
+    for at in range(0, last, 8):
+        differ |= intrinsics.load64(data, start + at) ^ intrinsics.load64(other, other_start + at)
     return differ == 0
 
 
 @inlined
 def _hash(low: np.uint64, high: np.uint64, seed: np.uint64, other_seed: np.uint64) -> np.uint64:
-    return bits.mix(low ^ seed, high ^ other_seed)
+    return intrinsics.mix(low ^ seed, high ^ other_seed)
 
 
 @inlined
@@ -73,47 +76,36 @@ def _has_key(keys: Keys, entry: int, low: np.uint64, high: np.uint64) -> bool:
 
 @kernel
 def intern(
-    data: Bytes,
-    starts: Offsets,
-    ends: Offsets,
-    ids: Ids,
-    first: int,
-    slots: Slots,
-    keys: Keys,
-    arena: Bytes,
-    offsets: Offsets,
-    seeds: Keys,
-    size: int,
-    learn: bool,
+    strings: Spans, ids: Ids, first: int, table: StringTableState, learn: bool
 ) -> tuple[int, int]:
     """Write ids from `first` on. Return how far that got before the table filled, and its size.
 
     Strings go through short loops, a stage at a time: hash; read the home slot; compare its key;
     probe for the few that are left. The first three prefetch for the next, so cache misses overlap.
     """
-    lows, highs = bits.on_stack(np.uint64, STAGE), bits.on_stack(np.uint64, STAGE)
-    homes, left = bits.on_stack(np.uint64, STAGE), bits.on_stack(np.uint64, STAGE)
+    (data, starts, ends), (slots, keys, arena, offsets, seeds, size) = strings, table
+    lows, highs = intrinsics.on_stack(np.uint64, STAGE), intrinsics.on_stack(np.uint64, STAGE)
+    homes, missed = intrinsics.on_stack(np.uint64, STAGE), intrinsics.on_stack(np.uint64, STAGE)
     seed, other_seed, mask = seeds[0], seeds[1], np.uint64(slots.size - 1)
     for base in range(first, starts.size, STAGE):
         stop = base + STAGE
-        own_starts, own_ends, own_ids = starts[base:stop], ends[base:stop], ids[base:stop]
-        for at in range(own_ids.size):
-            low, high = _key(data, own_starts[at], own_ends[at] - own_starts[at], seed)
+        starts_here, ends_here, ids_here = starts[base:stop], ends[base:stop], ids[base:stop]
+        for at in range(ids_here.size):
+            low, high = _key(data, starts_here[at], ends_here[at] - starts_here[at], seed)
             lows[at], highs[at], homes[at] = low, high, _hash(low, high, seed, other_seed) & mask
-            bits.prefetch(slots, homes[at])
-        for at in range(own_ids.size):
-            own_ids[at] = slots[homes[at]]
-            bits.prefetch(keys, 2 * np.int64(own_ids[at]))
-        n_left = 0
-        for at in range(own_ids.size):
-            entry = own_ids[at]
-            own_ids[at], left[np.uint64(n_left)] = np.int32(entry) - 1, at
-            n_left += (not _has_key(keys, entry, lows[at], highs[at])) | bool(
-                np.int64(highs[at]) < 0
-            )
-        for place in left[:n_left]:
-            start, slot = own_starts[place], homes[place]
-            length = own_ends[place] - start
+            intrinsics.prefetch(slots, homes[at])
+        for at in range(ids_here.size):
+            ids_here[at] = slots[homes[at]]
+            intrinsics.prefetch(keys, 2 * np.int64(ids_here[at]))
+        n_missed = 0
+        for at in range(ids_here.size):
+            entry = ids_here[at]
+            ids_here[at], missed[np.uint64(n_missed)] = np.int32(entry) - 1, at
+            is_long = bool(np.int64(highs[at]) < 0)  # Then its key is only a hash.
+            n_missed += (not _has_key(keys, entry, lows[at], highs[at])) | is_long
+        for place in missed[:n_missed]:
+            start, slot = starts_here[place], homes[place]
+            length = ends_here[place] - start
             while slots[slot] and not (
                 _has_key(keys, slots[slot], lows[place], highs[place])
                 and (
@@ -129,7 +121,7 @@ def intern(
                 size += 1
                 keys[2 * size], keys[2 * size + 1] = lows[place], highs[place]
                 offsets[size], slots[slot] = offsets[size - 1] + length, size
-            own_ids[place] = np.int32(slots[slot]) - 1
+            ids_here[place] = np.int32(slots[slot]) - 1
     return starts.size, size
 
 
@@ -139,7 +131,7 @@ def _place(keys: Keys, size: int, slots: Slots, seeds: Keys) -> None:
     mask = np.uint64(slots.size - 1)
     for entry in range(1, size + 1):
         ahead = 2 * min(entry + AHEAD, size)
-        bits.prefetch(slots, _hash(keys[ahead], keys[ahead + 1], seeds[0], seeds[1]) & mask)
+        intrinsics.prefetch(slots, _hash(keys[ahead], keys[ahead + 1], seeds[0], seeds[1]) & mask)
         slot = _hash(keys[2 * entry], keys[2 * entry + 1], seeds[0], seeds[1]) & mask
         while slots[slot]:
             slot = (slot + _ONE) & mask
@@ -161,8 +153,7 @@ class StringTable(GrowableArrays):
         return int(self._offsets[self.size])
 
     @property
-    def state(self) -> tuple[Any, ...]:
-        """The table as `intern` takes it."""
+    def state(self) -> StringTableState:
         return self._slots, self._keys, self._arena, self._offsets, self._seeds, self.size
 
     def ids(self, strings: Strings, learn: bool = True, out: Ids | None = None) -> Ids:
@@ -170,7 +161,7 @@ class StringTable(GrowableArrays):
         ids = np.empty(len(strings.starts), np.int32) if out is None else out
         done = 0
         while True:
-            done, self.size = intern(*strings, ids, done, *self.state, learn)
+            done, self.size = intern(tuple(strings), ids, done, self.state, learn)
             if done == len(ids):
                 return ids
             self._grow(int(strings.ends[done] - strings.starts[done]), len(ids) - done)
@@ -181,15 +172,13 @@ class StringTable(GrowableArrays):
         return Strings(self._arena, offsets[:-1], offsets[1:])
 
     def _grow(self, length: int, waiting: int) -> None:
-        """Make room for one more string, and if the table is small for most of those waiting."""
+        """Make room for a string of this length. A small table also makes room for those `waiting`."""
         if self.size + 1 == len(self._offsets):
-            room = max(
-                256, min(self.size + waiting, 2**16), self.size * (4 if self.size < 2**18 else 2)
-            )
+            grown = self.size * (4 if self.size < 2**18 else 2)
+            room = max(256, min(self.size + waiting, 2**16), grown)
             self._offsets = with_room(self._offsets, room + 1)
             self._slots = slots_for(len(self._offsets) - 1)
             self._keys = with_room(self._keys, 2 * len(self._offsets))
             _place(self._keys, self.size, self._slots, self._seeds)
-        self._arena = with_room(
-            self._arena, max(self.text_size + length, 8 * len(self._offsets)) + PADDING
-        )
+        n_bytes = max(self.text_size + length, 8 * len(self._offsets))
+        self._arena = with_room(self._arena, n_bytes + PADDING)

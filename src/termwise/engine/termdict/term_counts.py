@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from termwise.engine.csr.count_rows import Block, add_totals
-from termwise.engine.jit.decorators import bits, kernel
+from termwise.engine.jit.decorators import intrinsics, kernel
 from termwise.engine.runtime.dtypes import Counts, Flags, Ids
 from termwise.engine.runtime.memory import GrowableArrays, take_rows, with_room
 from termwise.engine.runtime.threads import thread_limit
@@ -37,9 +37,6 @@ class TermDict:
     def __reduce__(self) -> tuple[Any, ...]:
         return TermDict, (list(self._ids),)
 
-    def empty_like(self) -> "TermDict":
-        return TermDict()
-
     def add(self, terms: Iterable[Hashable]) -> Ids:
         return np.fromiter(map(self._ids.__getitem__, terms), np.int32)
 
@@ -50,6 +47,7 @@ class TermDict:
         return np.array(sorted(wanted.nonzero()[0].tolist(), key=self._all().__getitem__), np.int32)
 
     def _all(self) -> list[Any]:
+        """Return the terms as a list, after appending those that are new in the dict."""
         self._terms += list(islice(reversed(self._ids), len(self) - len(self._terms)))[::-1]
         return self._terms
 
@@ -62,7 +60,7 @@ TermIndex = TermTrie | TermDict
 def _add_by_id(ids: Ids, more: Counts, totals: Counts) -> None:
     for item in range(ids.size):
         if item + AHEAD < ids.size:
-            bits.prefetch(totals, 2 * ids[item + AHEAD])
+            intrinsics.prefetch(totals, 2 * ids[item + AHEAD])
         totals[ids[item], 0] += more[item, 0]
         totals[ids[item], 1] += more[item, 1]
 
@@ -71,13 +69,11 @@ class TermCounts(GrowableArrays):
     """The terms of some documents, with each one's count and number of documents."""
 
     _is_extended = False
-    """Whether `extended` has handed the index's hash slots, and its spare room, to another tally."""
+    """Whether `extended` has handed the index's hash slots, and its spare room, to another object."""
     _unwritten: tuple[Ids, Counts] | None = None
     """Some ids and their totals, which go into `_totals` when it is next read."""
 
-    def __init__(
-        self, index: TermIndex, totals: Counts | None = None, n_documents: int = 0
-    ) -> None:
+    def __init__(self, index: TermIndex, totals: Counts | None = None, n_documents: int = 0):
         self.index, self.n_documents = index, n_documents
         self._totals = np.zeros((0, 2), np.int64) if totals is None else totals
 
@@ -97,13 +93,14 @@ class TermCounts(GrowableArrays):
             self._unwritten = None
 
     def add(self, block: Block, compiled: bool) -> None:
+        """Count rows whose ids are those of the index."""
         add_totals(block, self.totals, compiled)
         self.n_documents += len(block.offsets) - 1
 
     def merge_in(self, other: "TermCounts") -> Ids:
-        """Add another tally to this one; return the ids that its terms have here.
+        """Add other counts to these, in place; return the ids that their terms have here.
 
-        An exception leaves this tally unusable. For one that outlives the call, use `extended`.
+        An exception leaves this object unusable. For one that outlives the call, use `extended`.
         """
         self.n_documents += other.n_documents
         ids = self._add_terms(other)
@@ -114,15 +111,16 @@ class TermCounts(GrowableArrays):
         return ids
 
     def extended(self, other: "TermCounts") -> "TermCounts":
-        """Return the sum of two tallies of terms, in time that grows only with the other's size.
+        """Return `self + other`, in time that grows only with the size of `other`.
 
-        The sum shares this tally's memory. Its new terms go after the old, and its totals are
-        written only when first read. Until then this tally is still right, so a caller that is
+        The sum shares this object's memory. Its new terms go after the old, and its totals are
+        written only when first read. Until then this object is still right, so a caller that is
         interrupted can keep it: only its hash slots are spoiled, and the next call builds new ones.
         """
         self._write_totals()
         if self._is_extended:
-            total = TermCounts(self.index.empty_like())
+            old = self.index
+            total = TermCounts(TermTrie(old.word_level) if type(old) is TermTrie else TermDict())
             total.merge_in(self)
         else:
             total, self._is_extended = self.sharing_arrays(), True
@@ -139,7 +137,10 @@ class TermCounts(GrowableArrays):
         return total
 
     def merge_priority(self) -> tuple[bool, bool, int]:
-        """The greatest of some tallies absorbs the others quickest, and keeps its own ids."""
+        """Sort key for merging. Merge into the greatest, whose index can hold the others' terms.
+
+        Of those the largest is kept, so that the fewest terms are inserted again.
+        """
         return self._holds_objects(), isinstance(self.index, TermTrie), len(self.totals)
 
     def _holds_objects(self) -> bool:
@@ -166,6 +167,7 @@ class TermCounts(GrowableArrays):
         return self.index.terms(np.arange(len(self.index), dtype=np.int32))
 
     def _move_to(self, index: TermIndex) -> None:
+        """Change to an empty index of another kind, keeping the counts."""
         ids, moved = index.add(self._all_terms()), TermCounts(index)
         moved.totals[ids] += self.totals
         self.index, self._totals = index, moved._totals

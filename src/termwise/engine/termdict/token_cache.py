@@ -1,7 +1,7 @@
 """Doing slow work once for each distinct string.
 
-Text repeats itself. Whatever a piece of text turns into (normalised words, stems, n-grams) is worked
-out when the piece first appears, and is afterwards a table lookup and a copy of ids.
+Text repeats itself. Whatever a string turns into (normalised words, stems, n-grams) is worked
+out when the string first appears, and is afterwards a table lookup and a copy of ids.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from termwise.engine.buffers.strings import IdRows, StringRows, Strings
-from termwise.engine.jit.decorators import bits, kernel, kernel_with_gil
+from termwise.engine.jit.decorators import intrinsics, kernel, kernel_with_gil
 from termwise.engine.runtime.dtypes import Ids, Offsets
 from termwise.engine.runtime.memory import with_room
 from termwise.engine.runtime.scratch import Buffer
@@ -18,73 +18,66 @@ from termwise.engine.termdict.string_table import StringTable
 _MOST_STRINGS = 2**19
 _MOST_BYTES = 2**23
 _MOST_IDS = 2**24
-_WIDE = 32
+_IDS_PER_COPY = 32
 _NONE, _SEVERAL = -2, -3
+_Entries = tuple[Ids, Ids, Offsets]
+"""`only`, `several` and `bounds`. `only[s]` is the one id of string s, or _NONE if it has none, or
+_SEVERAL if its ids are `several[bounds[s]:bounds[s + 1]]`."""
 
 
 @kernel
-def _expand(
-    pieces: Ids,
-    rows: Offsets,
-    only: Ids,
-    meanings: Ids,
-    bounds: Offsets,
-    out: Ids,
-    offsets: Offsets,
-) -> bool:
-    """Replace each piece by its ids. Return False if `out`, no shorter than `pieces`, is too short.
+def _expand(strings: Ids, rows: Offsets, entries: _Entries, out: Ids, offsets: Offsets) -> bool:
+    """Replace each string by its ids. Return False if `out`, at least as long, is too short.
 
-    `only[piece]` is its one id, _NONE, or _SEVERAL: `meanings[bounds[piece]:bounds[piece + 1]]`.
     _NONE is written too and then overwritten, since a branch for it would often be mispredicted.
     """
+    only, several, bounds = entries
     offsets[0] = size = 0
-    spare = out.size - pieces.size
+    spare = out.size - strings.size
     for row in range(rows.size - 1):
         for at in range(np.uint64(rows[row]), np.uint64(rows[row + 1])):
-            piece = np.uint64(np.uint32(pieces[at]))
-            meaning = only[piece]
-            if meaning != _SEVERAL:
-                out[np.uint64(size)] = meaning
-                size += meaning != _NONE
+            string = np.uint64(np.uint32(strings[at]))
+            only_id = only[string]
+            if only_id != _SEVERAL:
+                out[np.uint64(size)] = only_id
+                size += only_id != _NONE
                 continue
-            start, end = bounds[piece], bounds[piece + np.uint64(1)]
-            spare -= end - start + _WIDE
+            start, end = bounds[string], bounds[string + np.uint64(1)]
+            spare -= end - start + _IDS_PER_COPY
             if spare < 0:
                 return False
-            for done in range(0, end - start, _WIDE):
-                bits.copy_ids(out, size + done, meanings, start + done)
+            for done in range(0, end - start, _IDS_PER_COPY):
+                intrinsics.copy_ids(out, size + done, several, start + done)
             size += end - start
-            spare += _WIDE + 1
+            spare += _IDS_PER_COPY + 1
         offsets[row + 1] = size
     return True
 
 
 @kernel_with_gil
-def _note(
-    ids: Ids, offsets: Offsets, known: int, only: Ids, meanings: Ids, bounds: Offsets
-) -> None:
-    """Append rows of ids to the memo's arrays, which have room."""
+def _append(ids: Ids, offsets: Offsets, known: int, entries: _Entries) -> None:
+    """Enter a row of ids for each string from number `known` on. The arrays have room."""
+    only, several, bounds = entries
     for row in range(offsets.size - 1):
         first, count, size = offsets[row], offsets[row + 1] - offsets[row], bounds[known + row]
         only[known + row] = ids[first] if count == 1 else _SEVERAL if count else _NONE
         if count > 1:
             for at in range(first, first + count):
-                meanings[np.uint64(size)] = ids[np.uint64(at)]
+                several[np.uint64(size)] = ids[np.uint64(at)]
                 size += 1
         bounds[known + row + 1] = size
 
 
 class TokenCache:
-    """Remembers the row of ids that each string stands for. It forgets all when it grows large."""
+    """Remembers the row of ids that each string stands for. It empties itself when it grows large."""
 
     def __init__(self) -> None:
-        self._pieces, self._out, self._room = Buffer(np.int32), Buffer(np.int32), 0
-        self._forget()
+        self._numbers, self._out, self._room = Buffer(np.int32), Buffer(np.int32), 0
+        self._clear()
 
-    def _forget(self) -> None:
-        self._table = StringTable()
-        self._only = self._meanings = np.zeros(0, np.int32)
-        self._bounds = np.zeros(1, np.int64)
+    def _clear(self) -> None:
+        self._table, no_ids = StringTable(), np.zeros(0, np.int32)
+        self._entries: _Entries = no_ids, no_ids, np.zeros(1, np.int64)
 
     def expand(self, rows: StringRows, resolve: Callable[[Strings], IdRows]) -> IdRows:
         """Replace strings by their ids, which are valid until the next call.
@@ -92,20 +85,20 @@ class TokenCache:
         `resolve` gives a row of ids for each new string.
         """
         table, known = self._table, self._table.size
-        pieces = table.ids(rows.strings, True, self._pieces(len(rows.strings.starts)))
+        numbers = table.ids(rows.strings, True, self._numbers(rows.strings.size))
         is_full = table.size > known and self._remember(known, resolve(table.strings(known)))
-        offsets, memory = np.empty_like(rows.offsets), (self._only, self._meanings, self._bounds)
-        self._room = max(self._room, len(pieces) + 256)
-        while not _expand(pieces, rows.offsets, *memory, out := self._out(self._room), offsets):
+        offsets, self._room = np.empty_like(rows.offsets), max(self._room, len(numbers) + 256)
+        while not _expand(numbers, rows.offsets, self._entries, self._out(self._room), offsets):
             self._room *= 2
         if is_full:
-            self._forget()
-        return IdRows(out[: offsets[-1]], offsets)
+            self._clear()
+        return IdRows(self._out(offsets[-1]), offsets)
 
     def _remember(self, known: int, new: IdRows) -> bool:
-        """Note the new strings' ids. Return whether the memo is now too large."""
-        size, used = self._table.size, int(self._bounds[known]) + len(new.ids)
-        self._only, self._bounds = with_room(self._only, size), with_room(self._bounds, size + 1)
-        self._meanings = with_room(self._meanings, used + _WIDE)
-        _note(*new, known, self._only, self._meanings, self._bounds)
-        return size > _MOST_STRINGS or used > _MOST_IDS or self._table.text_size > _MOST_BYTES
+        """Enter the new strings' ids. Return whether the cache is now too large."""
+        only, several, bounds = self._entries
+        size, n_ids = self._table.size, int(bounds[known]) + len(new.ids)
+        several = with_room(several, n_ids + _IDS_PER_COPY)
+        self._entries = with_room(only, size), several, with_room(bounds, size + 1)
+        _append(*new, known, self._entries)
+        return size > _MOST_STRINGS or n_ids > _MOST_IDS or self._table.text_size > _MOST_BYTES

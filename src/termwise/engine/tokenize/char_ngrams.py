@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from termwise.engine.buffers.codepoints import LINE_BREAK, SPACE
 from termwise.engine.jit.decorators import inlined, kernel
 from termwise.engine.runtime.dtypes import Ids, Offsets
+from termwise.engine.tokenize.chars import LINE_BREAK, SPACE
 
 _BLANK = ord(" ")
 
@@ -68,7 +68,7 @@ def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets
 
 
 @kernel
-def _word_grams(grams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
+def _list_by_word(grams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
     offsets[0] = size = 0
     for word in range(bounds.size - 1):
         length = bounds[word + 1] - bounds[word]
@@ -79,8 +79,8 @@ def _word_grams(grams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: O
         offsets[word + 1] = size
 
 
-def word_grams(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
+def ngrams_by_word(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
     """List each word's n-grams, given `grams[n - 1, start]`. A shorter word is listed whole."""
     out, offsets = np.empty(grams.size, np.int32), np.empty(bounds.size, np.int64)
-    _word_grams(grams, bounds, shortest, out, offsets)
+    _list_by_word(grams, bounds, shortest, out, offsets)
     return out[: offsets[-1]], offsets

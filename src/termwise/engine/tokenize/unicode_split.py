@@ -7,46 +7,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.buffers.codepoints import (
-    EMOJI_JOINER,
-    FLAG_LETTER,
-    HAN,
-    INNER_SYMBOL,
-    JOINER,
-    KANA,
-    LETTER_L,
-    MARK,
-    MIDDLE_DOT,
-    PICTOGRAPH,
-    SKIN_TONE,
-    SPACE,
-    SYLLABLE,
-    SYMBOL,
-    UNSPACED,
-    WORD,
-    point_at,
-)
-from termwise.engine.buffers.strings import StringRows, Strings
+from termwise.engine.buffers.codepoints import point_at
+from termwise.engine.buffers.strings import IdRows, StringRows, Strings
 from termwise.engine.jit.decorators import inlined, kernel
 from termwise.engine.runtime.dtypes import Bytes, Ids, Offsets
+from termwise.engine.tokenize import chars
 
 AUTO, DICTIONARY, PAIRS, WHOLE, SEGMENTED = range(5)
-"""What happens to runs of Han. WHOLE leaves all scripts uncut; SEGMENTED leaves only Han so."""
+"""The Han modes: what happens to runs of Han. AUTO chooses for each document. WHOLE leaves the runs
+of all scripts uncut, and SEGMENTED only those of Han."""
 
 
-class Style(NamedTuple):
-    """The settings of the rule."""
+class RuleOptions(NamedTuple):
+    """The settings of the word rule."""
 
-    han: int
-    shortest: int
-    symbols: bool
-    scripts: bool
+    han_mode: int = AUTO
+    shortest: int = 2
+    """The fewest code points in a word, unless its letters are whole syllables."""
+    symbols: bool = False
+    """Whether punctuation and emoji are words too."""
+    by_script: bool = True
     """False is scikit-learn's rule: marks end words, and all scripts are alike."""
 
 
 @inlined
-def judge(han: int, kana: int, runs: int, gaps: int) -> int:
-    """Choose how to cut a document's Han. `gaps` counts the runs that only spaces part."""
+def choose_han_mode(han: int, kana: int, runs: int, gaps: int) -> int:
+    """Choose how to cut a document's Han, from its numbers of Han and kana characters.
+
+    `runs` counts the runs of Han, and `gaps` the places where only spaces lie between two runs.
+    """
     if kana and kana >= 0.15 * (han + kana):
         return PAIRS
     if gaps and 3 * gaps >= runs - 1 and han <= 3 * runs:
@@ -55,65 +44,68 @@ def judge(han: int, kana: int, runs: int, gaps: int) -> int:
 
 
 @inlined
-def _judge_classes(classes: Ids) -> int:
+def _han_mode_of(classes: Ids) -> int:
     han = kana = runs = gaps = 0
-    before = last_solid = 0
+    before = last_visible = 0
     for kind in classes:
-        kana += kind == KANA
-        han += kind == HAN
-        runs += kind == HAN and before != HAN
-        gaps += kind == HAN and before == SPACE and last_solid == HAN
+        kana += kind == chars.KANA
+        han += kind == chars.HAN
+        runs += kind == chars.HAN and before != chars.HAN
+        gaps += kind == chars.HAN and before == chars.SPACE and last_visible == chars.HAN
         before = kind
-        last_solid = last_solid if kind == SPACE else kind
-    return judge(han, kana, runs, gaps)
+        last_visible = last_visible if kind == chars.SPACE else kind
+    return choose_han_mode(han, kana, runs, gaps)
 
 
 @inlined
-def _is_spaced(kind: int) -> bool:
-    return kind in (WORD, LETTER_L, SYLLABLE)
+def _is_word_letter(kind: int) -> bool:
+    """Say whether this is a letter or a digit of a script that puts spaces between words."""
+    return kind in (chars.WORD, chars.LETTER_L, chars.SYLLABLE)
 
 
 @inlined
 def _is_joiner(kind: int) -> bool:
-    return kind in (JOINER, EMOJI_JOINER)
+    return kind in (chars.JOINER, chars.EMOJI_JOINER)
 
 
 @inlined
 def _is_symbol(kind: int) -> bool:
-    return kind in (SYMBOL, INNER_SYMBOL, MIDDLE_DOT, PICTOGRAPH, SKIN_TONE, FLAG_LETTER)
+    return kind in chars.SYMBOLS
 
 
 @inlined
-def _script(kind: int, han: int, scripts: bool) -> int:
-    """Return the class that stands for all that can share a run with `kind`; 0 if it starts none."""
-    if _is_spaced(kind):
-        return WORD
-    if kind not in (HAN, KANA, UNSPACED):
+def _script(kind: int, han: int, by_script: bool) -> int:
+    """Return a class that is equal for characters that can share a run, or 0 if `kind` starts none."""
+    if _is_word_letter(kind):
+        return chars.WORD
+    if kind not in (chars.HAN, chars.KANA, chars.UNSPACED):
         return 0
-    if not scripts:
-        return WORD
-    return KANA if kind == HAN and han in (PAIRS, WHOLE) else kind
+    if not by_script:
+        return chars.WORD
+    return chars.KANA if kind == chars.HAN and han in (PAIRS, WHOLE) else kind
 
 
 @inlined
 def _is_inside_word(classes: Ids, at: int) -> bool:
-    """Say whether what follows a spaced word's letter or mark is a symbol that the word spans."""
+    """Say whether a symbol that follows a letter or a mark belongs inside its word."""
     if at + 1 == classes.size:
         return False
-    if classes[at] == MIDDLE_DOT:
-        return bool(classes[at - 1] == LETTER_L and classes[at + 1] == LETTER_L)
-    return bool(classes[at] == INNER_SYMBOL and _is_spaced(classes[at + 1]))
+    if classes[at] == chars.MIDDLE_DOT:
+        return bool(classes[at - 1] == chars.LETTER_L and classes[at + 1] == chars.LETTER_L)
+    return bool(classes[at] == chars.INNER_SYMBOL and _is_word_letter(classes[at + 1]))
 
 
 @inlined
-def _run_end(classes: Ids, start: int, han: int, scripts: bool) -> int:
-    script, end = _script(classes[start], han, scripts), start + 1
+def _run_end(classes: Ids, start: int, han: int, by_script: bool) -> int:
+    """Find the end of a run of one script. Joiners and inner symbols count only if it goes on."""
+    script, end = _script(classes[start], han, by_script), start + 1
     for at in range(end, classes.size):
-        if _script(classes[at], han, scripts) == script or (scripts and classes[at] == MARK):
+        kind = classes[at]
+        if _script(kind, han, by_script) == script or (by_script and kind == chars.MARK):
             end = at + 1
-        elif not scripts or not (
-            _is_joiner(classes[at])
-            or (script == WORD and at == end and _is_inside_word(classes, at))
+        elif not by_script or not (
+            _is_joiner(kind)
+            or (script == chars.WORD and at == end and _is_inside_word(classes, at))
         ):
             break
     return end
@@ -123,16 +115,16 @@ def _run_end(classes: Ids, start: int, han: int, scripts: bool) -> int:
 def _symbol_end(classes: Ids, start: int) -> int:
     """Find the end of a flag, of joined pictographs or of any symbol, with marks and skin tones."""
     kind, end = classes[start], start + 1
-    if kind == FLAG_LETTER and end < classes.size and classes[end] == FLAG_LETTER:
+    if kind == chars.FLAG_LETTER and end < classes.size and classes[end] == chars.FLAG_LETTER:
         end += 1
     while end < classes.size:
-        if classes[end] in (MARK, SKIN_TONE):
+        if classes[end] in (chars.MARK, chars.SKIN_TONE):
             end += 1
         elif (
-            kind == PICTOGRAPH
-            and classes[end] == EMOJI_JOINER
+            kind == chars.PICTOGRAPH
+            and classes[end] == chars.EMOJI_JOINER
             and end + 1 < classes.size
-            and classes[end + 1] == PICTOGRAPH
+            and classes[end + 1] == chars.PICTOGRAPH
         ):
             end += 2
         else:
@@ -142,6 +134,7 @@ def _symbol_end(classes: Ids, start: int) -> int:
 
 @inlined
 def _skip(data: Bytes, at: int, points: int) -> int:
+    """Return the byte position that is some code points further on."""
     for _ in range(points):
         at += point_at(data, at)[1]
     return at
@@ -152,7 +145,7 @@ def _write_pairs(data: Bytes, at: int, classes: Ids, out: Offsets, size: int) ->
     """Append a run's overlapping pairs of characters, marks attached; or its lone character."""
     older = newer = -1
     for kind in classes:
-        if kind != MARK and not _is_joiner(kind):
+        if kind != chars.MARK and not _is_joiner(kind):
             if older >= 0:
                 out[0, size], out[1, size], out[2, size] = older, at, 0
                 size += 1
@@ -164,66 +157,53 @@ def _write_pairs(data: Bytes, at: int, classes: Ids, out: Offsets, size: int) ->
 
 @kernel
 def cut_texts(
-    data: Bytes,
-    starts: Offsets,
-    classes: Ids,
-    bounds: Offsets,
-    han_style: int,
-    shortest: int,
-    symbols: bool,
-    scripts: bool,
-    out: Offsets,
-    offsets: Offsets,
+    texts: Strings, classes: IdRows, options: RuleOptions, out: Offsets, offsets: Offsets
 ) -> None:
     """Do `cut_words`. The rows of `out` take the starts, the ends and the flags."""
+    (data, starts, _), bounds = texts, classes.offsets
+    han_mode, shortest, symbols, by_script = options
     offsets[0] = size = 0
     for text in range(starts.size):
-        own = classes[bounds[text] : bounds[text + 1]]
-        han = _judge_classes(own) if han_style == AUTO else han_style
+        kinds = classes.ids[bounds[text] : bounds[text + 1]]
+        han = _han_mode_of(kinds) if han_mode == AUTO else han_mode
         first, at = 0, starts[text]
-        while first < own.size:
-            kind = own[first]
-            script = _script(kind, han, scripts)
+        while first < kinds.size:
+            kind = kinds[first]
+            script = _script(kind, han, by_script)
             last, is_term = first + 1, False
             if script:
-                last = _run_end(own, first, han, scripts)
-                is_term = last - first >= shortest or (scripts and kind not in (WORD, LETTER_L))
+                last = _run_end(kinds, first, han, by_script)
+                is_syllable = by_script and kind not in (chars.WORD, chars.LETTER_L)
+                is_term = last - first >= shortest or is_syllable
             elif symbols and _is_symbol(kind):
-                last, is_term = _symbol_end(own, first), True
+                last, is_term = _symbol_end(kinds, first), True
             end = _skip(data, at, last - first)
-            if script in (KANA, UNSPACED) and han != WHOLE:
-                size = _write_pairs(data, at, own[first:last], out, size)
+            if script in (chars.KANA, chars.UNSPACED) and han != WHOLE:
+                size = _write_pairs(data, at, kinds[first:last], out, size)
             elif is_term:
                 out[0, size], out[1, size] = at, end
-                out[2, size] = script == HAN and han == DICTIONARY
+                out[2, size] = script == chars.HAN and han == DICTIONARY
                 size += 1
             first, at = last, end
         offsets[text + 1] = size
 
 
-def cut_words(
-    texts: Strings, classes: Ids, bounds: Offsets, style: Style
-) -> tuple[StringRows, Offsets]:
-    """Cut texts, whose classes are `classes[bounds[i]:bounds[i + 1]]`.
+def cut_words(texts: Strings, classes: IdRows, options: RuleOptions) -> tuple[StringRows, Offsets]:
+    """Cut texts, given a row of classes for each.
 
-    Return the words, and whether each is a run for the dictionary.
+    Return a row of words for each text, and for each word whether it is a run for the dictionary.
     """
-    out, offsets = np.empty((3, len(classes)), np.int64), np.empty_like(bounds)
-    cut_texts(texts.data, texts.starts, classes, bounds, *style, out, offsets)
+    out, offsets = np.empty((3, len(classes.ids)), np.int64), np.empty_like(classes.offsets)
+    cut_texts(texts, classes, options, out, offsets)
     starts, ends, for_dictionary = out[:, : offsets[-1]]
     return StringRows(Strings(texts.data, starts, ends), offsets), for_dictionary
 
 
 @kernel
 def _subdivide(
-    data: Bytes,
-    starts: Offsets,
-    ends: Offsets,
-    chosen: Offsets,
-    lengths: Offsets,
-    out: Offsets,
-    firsts: Offsets,
+    strings: Strings, chosen: Offsets, lengths: Offsets, out: Offsets, firsts: Offsets
 ) -> None:
+    data, starts, ends = strings
     size = piece = 0
     for item in range(starts.size):
         firsts[item], at = size, starts[item]
@@ -240,15 +220,12 @@ def _subdivide(
     firsts[starts.size] = size
 
 
-def subdivide(
-    data: Bytes, starts: Offsets, ends: Offsets, chosen: Offsets, lengths: Offsets
-) -> tuple[Offsets, Offsets, Offsets]:
-    """Cut the chosen strings into pieces of the given lengths, in code points.
+def subdivide(strings: Strings, chosen: Offsets, lengths: Offsets) -> StringRows:
+    """Give each string a row: its pieces if it is flagged in `chosen`, and else itself.
 
-    `lengths` has one entry more after each string's last piece. Return starts, ends, and the first
-    piece of every string.
+    `lengths` has the pieces' lengths in code points, and one unused entry after each chosen string.
     """
-    out = np.empty((2, starts.size + lengths.size), np.int64)
-    firsts = np.empty(starts.size + 1, np.int64)
-    _subdivide(data, starts, ends, chosen, lengths, out, firsts)
-    return out[0, : firsts[-1]], out[1, : firsts[-1]], firsts
+    out = np.empty((2, strings.size + lengths.size), np.int64)
+    firsts = np.empty(strings.size + 1, np.int64)
+    _subdivide(strings, chosen, lengths, out, firsts)
+    return StringRows(Strings(strings.data, *out[:, : firsts[-1]]), firsts)

@@ -1,6 +1,7 @@
 """Counters turn one batch into one block of rows. Each belongs to one thread at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
@@ -35,15 +36,12 @@ def _plain_counter(config: AnalyzerConfig, ids_of: Callable[[Iterator[Any]], Ids
 
 
 def _compiled_counter(config: AnalyzerConfig, trie: TermTrie, learn: bool) -> Counter:
-    analyze, text, count_rows = (
-        compiled_analyzer(config, trie, learn),
-        Buffer(np.uint8),
-        RowCounter(),
-    )
+    analyze = compiled_analyzer(config, trie, learn)
+    text, count_rows = Buffer(np.uint8), RowCounter()
 
     def count(batch: DocumentBatch) -> Block:
         documents = batch.documents if config.reads_lists else batch.as_strings(text)
-        return count_rows(*analyze.read(documents), len(trie))
+        return count_rows(*analyze(documents), len(trie))
 
     return count
 
@@ -57,13 +55,14 @@ def _new_index(config: AnalyzerConfig, compiled: bool) -> tuple[TermIndex, Count
     return index, _plain_counter(config, index.add)
 
 
+def _columns_of(mapping: Mapping[Any, int], terms: Iterator[Any]) -> Ids:
+    return np.fromiter(map(mapping.get, terms, repeat(-1)), np.int32)
+
+
 def vocabulary_counter(config: AnalyzerConfig, vocabulary: Vocabulary, compiled: bool) -> Counter:
     """Make a counter for `transform`: it gives sorted rows of a vocabulary's columns, to keep."""
     if not compiled:
-        find = vocabulary.mapping.get
-        return _plain_counter(
-            config, lambda terms: np.fromiter(map(find, terms, repeat(-1)), np.int32)
-        )
+        return _plain_counter(config, partial(_columns_of, vocabulary.mapping))
     # The vocabulary keeps its counters, so a reference back to it would delay its collection.
     (trie, column_of), n_columns = vocabulary.trie(config.word_level), vocabulary.size
     count = _compiled_counter(config, trie, learn=False)
@@ -118,11 +117,9 @@ class HashingCounter:
         block = self._count(batch)
         if (size := len(index)) > known:
             hashes = term_hashes(index, np.arange(known, size, dtype=np.int32))
-            self._columns, self._signs = (
-                with_room(self._columns, size),
-                with_room(self._signs, size),
-            )
+            self._columns = with_room(self._columns, size)
             self._columns[known:size] = hash_columns(hashes, self._n_columns)
+            self._signs = with_room(self._signs, size)
             self._signs[known:size] = hash_signs(hashes)
         n_bytes = index.units.text_size if isinstance(index, TermTrie) else 0
         if size > _MOST_HASHED_TERMS or n_bytes > _MOST_HASHED_BYTES:

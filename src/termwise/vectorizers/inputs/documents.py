@@ -154,9 +154,8 @@ class DocumentReader(NamedTuple):
             return _shared_evenly(int(mean * n_documents), largest) if n_documents else largest
 
         stream = documents if self.keeps_text else self._prepared(documents, 0)
-        return starmap(
-            DocumentBatch, batches_by_slices(stream, measure, limit_for, _MOST_DOCUMENTS)
-        )
+        batches = batches_by_slices(stream, measure, limit_for, _MOST_DOCUMENTS)
+        return starmap(DocumentBatch, batches)
 
     def _prepared(self, documents: Iterable[Any], first_row: int) -> Iterator[Any]:
         for row, document in enumerate(documents, first_row):

@@ -8,7 +8,7 @@ from typing import Any
 
 from termwise.analysis.analyzer import Analyzer, AnalyzerConfig
 from termwise.analysis.preprocess import NO_PREPROCESSING
-from termwise.engine.tokenize import unicode_split as words
+from termwise.engine.tokenize.unicode_split import WHOLE
 
 _TERMS_AT_ONCE = 1_000
 _LOOKS_AROUND = re.compile(r"\(\?<?[=!]")
@@ -40,7 +40,7 @@ def _dead_terms(terms: list[str], analyzer: Analyzer) -> Iterator[str]:
     if not config.word_level:
         return (term for term in terms if not _is_character_gram(term, config))
     # Han is cut by its context, so any run of it might come out whole.
-    tokenize = tokenize if config.rule is None else config.rule.with_options(han=words.WHOLE)
+    tokenize = tokenize if config.rule is None else config.rule.with_options(han_mode=WHOLE)
     if tokenize is None or (config.rule is None and not _ignores_context(tokenize)):
         return (term for term in terms if not _might_fit(term, config, tokenize))
     prepare = preprocess if preprocess.is_built_in else NO_PREPROCESSING

@@ -139,7 +139,7 @@ class Vocabulary:
             if isinstance(self._source, TrieTerms) and self._source.trie.word_level == word_level:
                 trie, ids = self._source
                 with self._lock:
-                    trie.ready()
+                    trie.prepare_lookups()
             else:
                 trie = TermTrie(word_level)
                 ids = trie.term_ids(self.packed)
