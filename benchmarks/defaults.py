@@ -32,7 +32,10 @@ ALTERNATIVES = [
 
 
 def peer_score(peer, folds):
-    texts, truth = np.array(folds.examples.texts.columns[0], object), folds.examples.labels.flags()
+    texts, truth = (
+        np.array(folds.examples.texts.columns[0], object),
+        folds.examples.labels.indicator(),
+    )
     numbers, chosen = truth.argmax(axis=1), np.zeros_like(truth)
     for test in folds.tests:
         chosen[test, clone(peer).fit(texts[~test], numbers[~test]).predict(texts[test])] = True
@@ -50,7 +53,7 @@ def main():
         folds = Folds.of(texts, labels, None, n_folds=3, seed=0)
         decisions = (folds.predict(TextClassifier(**changed))[0] for changed in ALTERNATIVES)
         scores.append(
-            [100 * macro_f1(folds.examples.labels.flags(), chosen) for chosen in decisions]
+            [100 * macro_f1(folds.examples.labels.indicator(), chosen) for chosen in decisions]
         )
         rivals.append(max(peer_score(peer, folds) for peer in peers(texts)))
     table = np.array(scores)

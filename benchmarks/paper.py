@@ -72,7 +72,7 @@ def by_fold(model, splits):
     """Return precision, recall and F1 in percent, by fold, measure and class."""
     scores = []
     for folds in splits:
-        truth, chosen = folds.examples.labels.flags(), folds.predict(model)[0]
+        truth, chosen = folds.examples.labels.indicator(), folds.predict(model)[0]
         scores += [
             precision_recall_fscore_support(truth[test], chosen[test], zero_division=0)[:3]
             for test in folds.tests
@@ -109,7 +109,7 @@ def all_schemes(folder):
     corpora.print_header("Scheme", *corpora.CLASSIFIED, "Mean")
     for scheme in SCHEMES:
         scores = [
-            100 * macro_f1(folds.examples.labels.flags(), folds.predict(bayes(scheme))[0])
+            100 * macro_f1(folds.examples.labels.indicator(), folds.predict(bayes(scheme))[0])
             for folds in splits
         ]
         corpora.print_row(f"`{scheme}`", *(f"{score:.1f}" for score in [*scores, np.mean(scores)]))
@@ -118,7 +118,7 @@ def all_schemes(folder):
 def skew_table(folder):
     """Mean F1 of reuters-r52's classes, by their number of rows."""
     folds = Folds.of(*corpora.read(folder, "reuters-r52"), None, FOLDS, 0)
-    truth = folds.examples.labels.flags()
+    truth = folds.examples.labels.indicator()
     band = np.digitize(truth.sum(axis=0), [20, 100])
     names = "under 20 rows", "20 to 99", "100 or more"
     corpora.print_header(

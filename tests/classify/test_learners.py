@@ -17,7 +17,7 @@ from tests.support import topics
 pytestmark = pytest.mark.kernels
 TEXTS, LABELS = topics(440, [f"c{number:02}x" for number in range(11)], own_share=0.2)
 FEATURES = TfidfVectorizer(dtype=np.float32).fit_transform(TEXTS)
-SIGNS = np.where(Labels.of(LABELS).flags(), 1, -1).astype(np.float32)
+SIGNS = np.where(Labels.of(LABELS).indicator(), 1, -1).astype(np.float32)
 
 
 def objective(weights, intercept, signs, logistic, C):

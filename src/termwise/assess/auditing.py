@@ -105,7 +105,7 @@ def audit(
     folds = Folds.of(X, y, groups, n_folds, model.random_state)
     chosen, probabilities = folds.predict(model)
     labels = folds.examples.labels
-    truth = labels.flags()
+    truth = labels.indicator()
     if labels.multilabel:
         confidences = (np.abs(truth - probabilities) * (chosen != truth)).max(axis=1)
         margins = 2 * confidences - 1

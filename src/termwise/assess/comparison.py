@@ -73,7 +73,7 @@ def _on_test(model: TextClassifier, X: Any, y: Any) -> tuple[Flags, Flags]:
     predicted = Labels.of(model.predict(X)).matched_to(model.classes_)
     actual = Labels.of(y, predicted.membership.shape[0]).matched_to(model.classes_)
     classes = joined_classes(actual.classes, predicted.classes)
-    return actual.among(classes).flags(), predicted.among(classes).flags()
+    return actual.among(classes).indicator(), predicted.among(classes).indicator()
 
 
 def _name(setting: object) -> str:
@@ -136,7 +136,7 @@ def compare(
     for candidate in tracked(models, "Comparing", len(models)):
         started = time.perf_counter()
         if test is None:
-            truth, chosen = folds.examples.labels.flags(), folds.predict(candidate)[0]
+            truth, chosen = folds.examples.labels.indicator(), folds.predict(candidate)[0]
         else:
             truth, chosen = _on_test(candidate.fit(X, y, groups=groups), *test)
         seconds = (time.perf_counter() - started) / (len(folds.tests) if test is None else 1)

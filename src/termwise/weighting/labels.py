@@ -164,7 +164,7 @@ class Labels(NamedTuple):
     def take(self, rows: Array) -> "Labels":
         return self._replace(membership=self.membership[rows])
 
-    def flags(self) -> Array:
+    def indicator(self) -> Array:
         """Return the indicator matrix as dense booleans."""
         return self.membership.astype(bool).toarray()
 

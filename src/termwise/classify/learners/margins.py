@@ -41,7 +41,7 @@ class Objective(NamedTuple):
             if labels.multilabel
             else self.class_costs[labels.membership.indices, None]
         )
-        return np.where(labels.flags(), by_row, -by_row)[:, int(self.mirrored) :]
+        return np.where(labels.indicator(), by_row, -by_row)[:, int(self.mirrored) :]
 
     def linear(self, weights: Floats) -> LinearScorer:
         return LinearScorer(np.hstack([-weights, weights]) if self.mirrored else weights)

@@ -18,7 +18,7 @@ def fit_sklearn_learner(rows: WeightedRows, learner: Any) -> Scorer:
     if labels.multilabel:
         if options:
             raise InputError("With several labels, sample_weight needs a built-in learner.")
-        fitted = OneVsRestClassifier(learner).fit(features, labels.flags())
+        fitted = OneVsRestClassifier(learner).fit(features, labels.indicator())
         classes, parts = np.arange(len(labels.classes)), fitted.estimators_
     else:
         fitted = clone(learner).fit(features, labels.classes[labels.membership.indices], **options)

@@ -51,7 +51,7 @@ class HeldOut:
         scores = [learned.component(number)(features) for number in range(learned.n_components)]
         densities = learned.weighter.densities(0, rows.counts[0], rows.lengths)
         return cls(
-            np.stack(scores, dtype=np.float32), rows.labels.flags(), densities, rows.clusters
+            np.stack(scores, dtype=np.float32), rows.labels.indicator(), densities, rows.clusters
         )
 
     @classmethod
