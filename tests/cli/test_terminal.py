@@ -1,6 +1,7 @@
 """The command when its terminal hangs up, and what it sends to a terminal."""
 
 import json
+import logging
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 import termwise
 from termwise.cli.main import main
+from termwise.engine.jit import compiling
 from tests.support import topics
 
 needs_hang_up = pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs POSIX signals")
@@ -61,6 +63,12 @@ def test_a_second_signal_does_not_cut_the_cleaning_short(monkeypatch):
     before = signal.getsignal(signal.SIGTERM)
     assert (main(["warmup"]), cleaned) == (130, [True])
     assert signal.getsignal(signal.SIGTERM) == before
+
+
+def test_a_command_leaves_nothing_behind_that_would_print(model):
+    handlers = list(logging.getLogger("termwise").handlers)
+    assert main(["explain", str(model), "food1"]) == 0
+    assert logging.getLogger("termwise").handlers == handlers and not compiling.announcers
 
 
 def test_predicted_json_escapes_all_that_a_terminal_would_obey(model, tmp_path, capsys):

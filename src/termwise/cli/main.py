@@ -16,6 +16,7 @@ from termwise.errors import InputError, escape_controls
 
 _STOP_SIGNALS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SECONDS_TO_CLEAN_UP = 5
+_COMPILING = "Compiling kernels. This happens only the first time."
 _BAD_INPUT, _BUG, _INTERRUPTED, _CLOSED_PIPE = 1, 70, 130, 141
 
 
@@ -30,16 +31,20 @@ class _StderrHandler(logging.Handler):
 
 
 @contextmanager
-def _printing_warnings() -> Iterator[None]:
-    """Print what is logged or warned of in this block, a line each."""
+def _printing_notices() -> Iterator[None]:
+    """Print what is logged or warned of in this block, a line each, and say if kernels are compiled."""
+    from termwise.engine.jit.compiling import announcers
+
     logger, handler = logging.getLogger("termwise"), _StderrHandler()
     logger.addHandler(handler)
+    announcers.append(lambda: _print_message(_COMPILING))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _print_message(message)
             yield
     finally:
         logger.removeHandler(handler)
+        announcers.clear()
 
 
 @contextmanager
@@ -67,14 +72,10 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 def _run(options: Namespace) -> None:
     from termwise.cli import commands
-    from termwise.engine.jit.compiling import announcers
     from termwise.progress import showing_progress
 
     prints_rows = options.command == "predict" and not options.output and sys.stdout.isatty()
-    announcers.append(
-        lambda: _print_message("Compiling kernels. This happens only the first time.")
-    )
-    with _printing_warnings(), showing_progress(sys.stderr.isatty() and not prints_rows):
+    with _printing_notices(), showing_progress(sys.stderr.isatty() and not prints_rows):
         getattr(commands, options.command)(options)
         sys.stdout.flush()
 

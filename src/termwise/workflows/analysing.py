@@ -56,7 +56,7 @@ def evaluate(model: TextClassifier, source: Source) -> assess.Evaluation:
     return evaluator.result()
 
 
-@borrows_from(read_rows)
+@borrows_from(assess.compare, read_rows)
 def compare(source: Source, test: Source | None = None, **options: Any) -> list[assess.Trial]:
     """Try schemes and learners side by side on labelled files.
 
@@ -70,8 +70,7 @@ def compare(source: Source, test: Source | None = None, **options: Any) -> list[
 
     Returns
     -------
-    trials : list of Trial
-        One for each pair, by falling macro-F1.
+    {trials}
 
     Examples
     --------
@@ -148,7 +147,7 @@ def review_table(suspects: pa.Table, conflicts: pa.Table) -> pa.Table:
     return pa.table({name: [row.get(name) for row in rows.values()] for name in names})
 
 
-@borrows_from(read_rows)
+@borrows_from(assess.describe_terms, read_rows)
 def terms(source: Source, chosen: Sequence[str] = (), **options: Any) -> list[assess.TermRow]:
     """Describe terms by class, in labelled files.
 
@@ -162,8 +161,7 @@ def terms(source: Source, chosen: Sequence[str] = (), **options: Any) -> list[as
 
     Returns
     -------
-    rows : list of TermRow
-        One for each class and term, class by class.
+    {rows}
 
     Examples
     --------
