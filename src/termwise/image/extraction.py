@@ -116,7 +116,7 @@ def extract_patches_2d(
 
     Returns
     -------
-    ndarray of shape (n_patches, *patch_size) or (n_patches, *patch_size, n_channels)
+    ndarray of shape (n_patches, height, width) or (n_patches, height, width, n_channels)
         A new array of the image's dtype. A single channel gets no axis.
 
     Examples
@@ -199,7 +199,7 @@ class PatchExtractor(TransformerMixin, BaseEstimator):
 
         Returns
         -------
-        patches : ndarray of shape (n_patches, *patch_size) or (n_patches, *patch_size, n_channels)
+        patches : ndarray of shape (n_patches, height, width[, n_channels])
             As float64: the first image's patches, then the second's, and so on.
         """
         images = validate_data(self, X, reset=False, ensure_2d=False, allow_nd=True)

@@ -106,7 +106,7 @@ class TfidfTransformer(CountsTransformer, auto_wrap_output_keys=None):  # type: 
         How many rows were fitted.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The columns' names, if `X` was a frame whose names are all text.
 
     Examples
