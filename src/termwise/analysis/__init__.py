@@ -1,1 +1,1 @@
-"""What a term is: decoding, normalising, the word rule, segmenting, stop words and stems."""
+"""What a term is: normalising, the word rule, segmenting, stop words and stems."""

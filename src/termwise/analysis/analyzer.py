@@ -70,7 +70,7 @@ FINISHED_TERMS = AnalyzerConfig("terms")
 """Leaves a list of terms as it is. It follows an analyzer that is the user's own code."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Analyzer:
     """Turns a document into terms: first the steps, which may be the user's code, then a config.
 

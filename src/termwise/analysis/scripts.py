@@ -66,18 +66,17 @@ def characters_with(properties: str, end: int) -> str:
     return "".join(unicode_pattern(f"{properties}+").findall(every))
 
 
-def _classifier(classes: dict[int, str]) -> Callable[[str, int], int]:
-    """Make a function from a character and a default to the first class that the character fits."""
-    pattern = "|".join(f"(?P<{chr(kind)}>{properties})" for kind, properties in classes.items())
-
-    def first_class(character: str, default: int) -> int:
-        found = None if character.isascii() else unicode_pattern(pattern).match(character)
-        return ord(found.lastgroup) if found else default
-
-    return first_class
+def _as_groups(classes: dict[int, str]) -> str:
+    """Make one pattern with a group for each class, which is named by the class's letter."""
+    return "|".join(f"(?P<{chr(kind)}>{properties})" for kind, properties in classes.items())
 
 
-_letter_class, _other_class = _classifier(_LETTER_CLASSES), _classifier(_OTHER_CLASSES)
+_LETTER_GROUPS, _OTHER_GROUPS = _as_groups(_LETTER_CLASSES), _as_groups(_OTHER_CLASSES)
+
+
+def _first_class(groups: str, character: str, default: int) -> int:
+    found = None if character.isascii() else unicode_pattern(groups).match(character)
+    return ord(found.lastgroup) if found else default
 
 
 def class_of(character: str) -> int:
@@ -87,11 +86,11 @@ def class_of(character: str) -> int:
     if character in "lL":
         return chars.LETTER_L
     if character.isalnum():
-        return _letter_class(character, chars.WORD)
+        return _first_class(_LETTER_GROUPS, character, chars.WORD)
     if character.isspace():
         return chars.SPACE if character.splitlines() == [character] else chars.LINE_BREAK
     by_category = _CLASSES_BY_CATEGORY.get(unicodedata.category(character)[0], chars.OTHER)
-    return _other_class(character, by_category)
+    return _first_class(_OTHER_GROUPS, character, by_category)
 
 
 class Translation(dict[int, Any]):

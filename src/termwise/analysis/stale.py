@@ -86,8 +86,8 @@ def _is_now_joined(character: str) -> bool:
     return bool(unicode_pattern(_NOW_JOINED).match(character))
 
 
-def _spans_a_sign(gram: str) -> bool:
-    return bool(_SIGN_IN_WORD.search(classes_of_text(gram)))
+def _spans_a_sign(ngram: str) -> bool:
+    return bool(_SIGN_IN_WORD.search(classes_of_text(ngram)))
 
 
 def _is_paired(term: str, rule: WordRule) -> bool:

@@ -1,1 +1,1 @@
-"""How buffers of text become a count matrix, fast. Arrays in, arrays out."""
+"""How buffers of text become a count matrix, fast. `docs/architecture.md` defines its nouns."""

@@ -1,7 +1,8 @@
 """One short document, from a str to a sorted row in two calls.
 
-They run the kernels that count a batch. For so little text, the Python between those would cost
-several times their work.
+Both kernels are built from those that count a batch. For so little text, the Python between those
+would cost several times their work. Only dropping stop words and the loop over n-gram lengths are
+written again here, because a batch does them in Python.
 """
 
 from typing import Any, NamedTuple
@@ -87,23 +88,23 @@ def count_words(
     tables, strings = TermTables(*fields), (data, spans[0, :size], spans[1, :size])
     shortest, longest = tables.ngram_range
     words = np.empty(size, np.int32)
-    grams, found = np.empty(size, np.int32), np.empty(size, np.int32)
+    ngrams, found = np.empty(size, np.int32), np.empty(size, np.int32)
     has_stop_words = tables.stop_words[-1] > 0
     if has_stop_words:
         intern(strings, found, 0, tables.stop_words, False)
     intern(strings, words, 0, tables.units, False)
     kept = total = 0
     for at in range(size):
-        words[kept] = grams[kept] = tables.roots[words[at]] if words[at] >= 0 else -1
+        words[kept] = ngrams[kept] = tables.roots[words[at]] if words[at] >= 0 else -1
         kept += not has_stop_words or found[at] < 0
     for n in range(1, min(longest, kept) + 1):
         width = kept - n + 1
         if n > 1:
-            number_pairs(grams[:width], words[n - 1 : kept], found[:width], tables.pairs, False)
-            grams, found = found, grams
+            number_pairs(ngrams[:width], words[n - 1 : kept], found[:width], tables.pairs, False)
+            ngrams, found = found, ngrams
         for at in range(width):
-            ids[total], counts[total] = grams[at], 1
-            total += (grams[at] >= 0) & (n >= shortest)
+            ids[total], counts[total] = ngrams[at], 1
+            total += (ngrams[at] >= 0) & (n >= shortest)
     offsets[0], offsets[1] = 0, total
     space = sorting_space(counts[:total], tables.n_columns)
     return sort_in_place(offsets, ids[:total], counts[:total], tables.column_of, space)

@@ -34,10 +34,8 @@ from termwise.vectorizers.vocabulary.fitted import FittedVocabulary
 from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError, Pruning
 from termwise.vectorizers.vocabulary.terms import Vocabulary, fixed_vocabulary
 
-_DOCUMENT_LIMIT = [
-    Interval(RealNotInt, 0, 1, closed="both"),
-    Interval(Integral, 1, None, closed="left"),
-]
+_POSITIVE = Interval(Integral, 1, None, closed="left")
+_DOCUMENT_LIMIT = [Interval(RealNotInt, 0, 1, closed="both"), _POSITIVE]
 
 
 class CountVectorizer(TextVectorizer):
@@ -141,7 +139,7 @@ class CountVectorizer(TextVectorizer):
         **TextVectorizer._parameter_constraints,
         "max_df": _DOCUMENT_LIMIT,
         "min_df": _DOCUMENT_LIMIT,
-        "max_features": [Interval(Integral, 1, None, closed="left"), None],
+        "max_features": [_POSITIVE, None],
         "vocabulary": [Mapping, HasMethods("__iter__"), None],
     }
     _fitted: FittedVocabulary | None = None

@@ -205,9 +205,9 @@ class TfidfVectorizer(CountVectorizer):
     def get_state(self) -> State:
         """Return `CountVectorizer`'s state, and the scaling unless `partial_fit` has outdated it."""
         is_outdated = self._fitted is None and self._partial_counts is not None
-        saved = None
-        if (own := self._scaling) is not None and not is_outdated:
-            saved = {"weights": own.weights, "sublinear": own.sublinear, "norm": own.norm}
+        scaling, saved = self._scaling, None
+        if scaling is not None and not is_outdated:
+            saved = {key: getattr(scaling, key) for key in ("weights", "sublinear", "norm")}
         return {**super().get_state(), "scaling": saved}
 
     def set_state(self, state: State) -> None:

@@ -66,10 +66,10 @@ def stack(blocks: list[Block], n_columns: int, output: OutputFormat, compiled: b
     indptr = np.zeros(rows[-1] + 1, index)
 
     def place(number: int) -> None:
-        block, own = blocks[number], slice(entries[number], entries[number + 1])
-        indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + own.start
-        indices[own] = block.ids
-        output.fill(block, data[own], compiled)
+        block, part = blocks[number], slice(entries[number], entries[number + 1])
+        indptr[rows[number] + 1 : rows[number + 1] + 1] = block.offsets[1:] + part.start
+        indices[part] = block.ids
+        output.fill(block, data[part], compiled)
         blocks[number] = _FREED
 
     list(thread_map(place, range(len(blocks)), -1 if compiled else 1))

@@ -25,21 +25,22 @@ class Block(NamedTuple):
 
 
 @kernel
-def _count(grams: Ids, offsets: Offsets, seen: Ids, bounds: Offsets, ids: Ids, counts: Ids) -> int:
-    """Count each row's ids over all levels of `grams`, without a branch. Return how many entries.
+def _count(ngrams: Ids, offsets: Offsets, seen: Ids, bounds: Offsets, ids: Ids, counts: Ids) -> int:
+    """Count each row's ids, over all the n-gram lengths in `ngrams`. Return how many entries.
 
-    `seen[id + 1]` is the running count, zero before and after. Its first entry takes the -1s.
+    `seen[id + 1]` is the running count, zero before and after. Its first entry takes the -1s,
+    so the loop needs no branch.
     """
     bounds[0], size = 0, np.uint64(0)
     for row in range(offsets.size - 1):
         seen[0], first = 1, size
         start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
-        for level in range(np.uint64(len(grams))):
+        for level in range(np.uint64(len(ngrams))):
             if seen.size > _IDS_IN_CACHE:
                 for at in range(start, end):
-                    intrinsics.prefetch(seen, grams[level, at] + 1)
+                    intrinsics.prefetch(seen, ngrams[level, at] + 1)
             for at in range(start, end):
-                term = grams[level, at]
+                term = ngrams[level, at]
                 so_far = seen[np.uint32(term + 1)]
                 seen[np.uint32(term + 1)], ids[size] = so_far + 1, term
                 size += np.uint64(so_far == 0)
@@ -57,10 +58,10 @@ class RowCounter:
         self._seen = np.zeros(0, np.int32)
         self._ids, self._counts = Buffer(np.int32), Buffer(np.int32)
 
-    def __call__(self, grams: Ids, offsets: Offsets, n_ids: int) -> Block:
+    def __call__(self, ngrams: Ids, offsets: Offsets, n_ids: int) -> Block:
         self._seen, bounds = with_room(self._seen, n_ids + 1), np.empty_like(offsets)
-        ids, counts = self._ids(grams.size + 1), self._counts(grams.size)
-        size = _count(grams, offsets, self._seen, bounds, ids, counts)
+        ids, counts = self._ids(ngrams.size + 1), self._counts(ngrams.size)
+        size = _count(ngrams, offsets, self._seen, bounds, ids, counts)
         return Block(bounds, ids[:size], counts[:size])
 
 

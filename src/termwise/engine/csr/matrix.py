@@ -18,11 +18,9 @@ _ENTRIES_PER_SLAB = 2**18
 
 def wants_sparse_arrays() -> bool:
     """Say whether `sklearn.set_config(sparse_interface=...)` asks for arrays, not matrices."""
-    if "sklearn" not in sys.modules:  # Then nobody has configured it, and importing it is slow.
-        return False
-    import sklearn
-
-    return sklearn.get_config()["sparse_interface"] == "sparray"
+    # If scikit-learn has not been imported, which is slow, nobody has configured it.
+    get_config = getattr(sys.modules.get("sklearn"), "get_config", None)
+    return get_config is not None and get_config()["sparse_interface"] == "sparray"
 
 
 def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:

@@ -43,7 +43,7 @@ def use_route(route: str) -> AbstractContextManager[None]:
 
     Both routes give the same results. The choice holds for the current thread or asyncio task, and
     for the threads that termwise starts from it. It overrides the variable `TERMWISE_ROUTE`.
-    A classifier's training uses its kernels on every route.
+    The classifier's SVM and logistic learners have no plain route, and always use their kernels.
 
     Parameters
     ----------

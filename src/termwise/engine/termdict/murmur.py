@@ -48,4 +48,5 @@ def hash_columns(hashes: Ids, n_columns: int) -> Ids:
 
 
 def hash_signs(hashes: Ids) -> Ids:
+    """Return -1 for each negative hash, and 1 for the others."""
     return hashes >> 31 | 1

@@ -152,20 +152,20 @@ class TermTrie(GrowableArrays):
         return ids
 
     def ngram_ids(self, units: IdRows, longest: int, learn: bool, out: Buffer) -> Ids:
-        """Return `grams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
+        """Return `ngrams[n - 1, i]`: the id of the n units from i on, or -1 past their row's end."""
         if longest == 1:
             return units.ids[None]
         size = len(units.ids)
         depth = max(1, min(longest, size))
         room = out((depth + 1) * size + 1)
-        grams, continuing = room[: depth * size].reshape(depth, size), room[depth * size :]
+        ngrams, continuing = room[: depth * size].reshape(depth, size), room[depth * size :]
         continuing[:size] = units.ids
         continuing[units.offsets] = -1
-        grams[0] = units.ids
-        for n in range(1, len(grams)):
-            self.pairs.number(grams[n - 1, :-n], continuing[n:size], grams[n, :-n], learn)
-            grams[n, -n:] = -1
-        return grams
+        ngrams[0] = units.ids
+        for n in range(1, len(ngrams)):
+            self.pairs.number(ngrams[n - 1, :-n], continuing[n:size], ngrams[n, :-n], learn)
+            ngrams[n, -n:] = -1
+        return ngrams
 
     def term_ids(self, terms: Strings, learn: bool = True) -> Ids:
         """Return the ids of whole terms."""

@@ -1,6 +1,6 @@
 """Doing slow work once for each distinct string.
 
-Text repeats itself. Whatever a string turns into (normalised words, stems, n-grams) is worked
+Text repeats itself. Whatever a string turns into (normalised words, stems, n-ngrams) is worked
 out when the string first appears, and is afterwards a table lookup and a copy of ids.
 """
 

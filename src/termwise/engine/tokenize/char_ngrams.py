@@ -1,4 +1,4 @@
-"""Preparing code points for character n-grams."""
+"""Preparing code points for character n-ngrams."""
 
 import numpy as np
 
@@ -68,19 +68,19 @@ def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets
 
 
 @kernel
-def _list_by_word(grams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
+def _list_by_word(ngrams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
     offsets[0] = size = 0
     for word in range(bounds.size - 1):
         length = bounds[word + 1] - bounds[word]
-        for n in range(min(shortest, length), min(len(grams), length) + 1):
+        for n in range(min(shortest, length), min(len(ngrams), length) + 1):
             for start in range(bounds[word], bounds[word + 1] - n + 1):
-                out[size] = grams[n - 1, start]
+                out[size] = ngrams[n - 1, start]
                 size += 1
         offsets[word + 1] = size
 
 
-def ngrams_by_word(grams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
-    """List each word's n-grams, given `grams[n - 1, start]`. A shorter word is listed whole."""
-    out, offsets = np.empty(grams.size, np.int32), np.empty(bounds.size, np.int64)
-    _list_by_word(grams, bounds, shortest, out, offsets)
+def ngrams_by_word(ngrams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
+    """List each word's n-ngrams, given `ngrams[n - 1, start]`. A shorter word is listed whole."""
+    out, offsets = np.empty(ngrams.size, np.int32), np.empty(bounds.size, np.int64)
+    _list_by_word(ngrams, bounds, shortest, out, offsets)
     return out[: offsets[-1]], offsets
