@@ -22,6 +22,7 @@ from termwise.docstrings import borrows_from
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_limit
 from termwise.errors import InputError
+from termwise.metrics import f1
 from termwise.state import State, keep_parameters
 from termwise.vectorizers.count import CountVectorizer
 from termwise.vectorizers.hashing import N_FEATURES
@@ -343,7 +344,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         hits, chosen, true = (
             weights @ table.sum(axis=1) for table in (ours * theirs, ours, theirs)
         )
-        return float(2 * hits / (chosen + true)) if chosen + true else 1.0
+        return float(f1(hits, chosen, true)) if chosen + true else 1.0
 
     def threshold_for(self, precision: float = 0.95) -> float:
         """Find the confidence from which new predictions will reach a precision.

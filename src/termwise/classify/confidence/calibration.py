@@ -5,22 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from termwise.engine.runtime.dtypes import Array, Flags, Floats
+from termwise.engine.runtime.dtypes import Flags, Floats
+from termwise.metrics import f1
 from termwise.state import State
 
 _POWER_PRIOR = 10.0
 """How firmly the power is held at 1, which matters only where there are few rows."""
-
-
-def f1(hits: Array, predicted: Array, actual: Array) -> Floats:
-    return 2 * hits / np.maximum(predicted + actual, 1)
-
-
-def macro_f1(truth: Flags, chosen: Flags) -> float:
-    """Average over the classes that occur or are predicted."""
-    predicted, actual = chosen.sum(axis=0), truth.sum(axis=0)
-    by_class = f1((truth & chosen).sum(axis=0), predicted, actual)[predicted + actual > 0]
-    return float(by_class.mean()) if len(by_class) else 0.0
 
 
 def top_class(scores: Floats) -> Flags:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from termwise.classify.confidence.calibration import Calibration, f1, macro_f1
+from termwise.classify.confidence.calibration import Calibration
 from termwise.engine.runtime.dtypes import Flags, Floats
 from termwise.errors import InputError
+from termwise.metrics import f1, macro_f1
 from termwise.state import State, saved_array
 
 _RISK = 0.025

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from termwise.classify.confidence.calibration import Calibration, macro_f1, top_class
+from termwise.classify.confidence.calibration import Calibration, top_class
 from termwise.classify.features.settings import Settings
 from termwise.classify.learners.linear import CountedRows, LinearScorer, Scorer
 from termwise.classify.training.examples import Task
 from termwise.classify.training.folds import N_FOLDS, fold_ranges
 from termwise.classify.training.learning import MARGINS, FittedLearner
 from termwise.engine.runtime.dtypes import Array, Flags, Floats, Keys
+from termwise.metrics import macro_f1
 from termwise.state import State, saved_array
 
 _ENOUGH_ROWS = 2_000
