@@ -40,6 +40,9 @@ class Model(NamedTuple):
     calibration: Calibration
     held_out: HeldOutReport
     training_texts: TrainingTexts
+    notes: State
+    """Plain data on how the model came about: the `settings` of each text column in use, and what
+    the commands add, such as how the labels were read."""
 
     @property
     def multilabel(self) -> bool:
@@ -102,6 +105,7 @@ class Model(NamedTuple):
             "calibration": self.calibration.saved(),
             "record": self.held_out.saved(),
             "training_texts": self.training_texts.saved(),
+            "notes": self.notes,
         }
 
     @classmethod
@@ -132,4 +136,5 @@ class Model(NamedTuple):
             Calibration.restored(state["calibration"]),
             HeldOutReport.restored(state["record"]),
             TrainingTexts.restored(state["training_texts"]),
+            dict(state["notes"]),
         )

@@ -23,6 +23,7 @@ def _classifier_to_2(state: State) -> State:
         view["vectorizer"].n_jobs = -1
         if len(model["views"]) == 1:
             view["share"] = 1.0
+    model["notes"] = {}
     model["calibration"]["allows_none"] = False
     model["record"]["rival_scores"] = np.zeros(0, np.float32)
     model["training_texts"] = {

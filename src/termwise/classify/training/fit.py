@@ -21,6 +21,7 @@ from termwise.engine.runtime.dtypes import Floats
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 from termwise.progress import tracked
+from termwise.state import State
 from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError
 from termwise.weighting.statistics import check_table_size
 
@@ -116,7 +117,21 @@ def train(
     folds = held_out_ranges(len(np.unique(clusters.ids)), len(summary.task.classes))
     columns = tuple(_train_columns(split, auto_settings, folds))
     n_columns = len(summary.text_stats.characters)
-    return assemble(columns, summary.task, summary.names, n_columns, TrainingTexts.of(clusters))
+    return assemble(columns, summary.task, summary.names, n_columns, TrainingTexts.of(clusters), {})
+
+
+def _described(column: ColumnModel, share: float) -> State:
+    """Say what was chosen for a text column."""
+    settings = column.settings
+    lengths = {view.is_words: view.vectorizer.ngram_range for view in column.views}
+    return {
+        "column": column.views[0].column,
+        "share": float(share),
+        "ngram_range": lengths.get(True),
+        "char_ngram_range": lengths.get(False),
+        "scheme": getattr(settings.method.scheme, "__name__", str(settings.method.scheme)),
+        "learner": str(settings.learner),
+    }
 
 
 def assemble(
@@ -125,6 +140,7 @@ def assemble(
     names: tuple[str, ...] | None,
     n_columns: int,
     training_texts: TrainingTexts,
+    notes: State,
 ) -> Trained:
     """Tune each column's classifier, weigh the columns and calibrate, all on the held-out rows."""
     truth = columns[0].held.truth
@@ -152,5 +168,6 @@ def assemble(
         calibration=calibration,
         held_out=HeldOutReport.of(scores, truth, calibration),
         training_texts=training_texts,
+        notes={**notes, "settings": [_described(columns[n], weights[n]) for n in used]},
     )
     return Trained(model, columns if views[0].is_hashed else ())

@@ -77,7 +77,9 @@ def learn_more(trained: Trained, examples: Examples) -> Trained:
         return ColumnModel(views, settings, learned, held)
 
     columns = tuple(map(update, trained.columns))
-    return assemble(columns, task, model.names, model.n_columns, TrainingTexts.of(clusters, seen))
+    return assemble(
+        columns, task, model.names, model.n_columns, TrainingTexts.of(clusters, seen), model.notes
+    )
 
 
 def saved_column(column: ColumnModel) -> State:
