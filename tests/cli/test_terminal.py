@@ -59,7 +59,7 @@ def test_a_second_signal_does_not_cut_the_cleaning_short(monkeypatch):
             signal.raise_signal(signal.SIGTERM)
             cleaned.append(True)
 
-    monkeypatch.setattr("termwise.cli.commands.warmup", command)
+    monkeypatch.setattr("termwise.cli.commands.warmup.run", command)
     before = signal.getsignal(signal.SIGTERM)
     assert (main(["warmup"]), cleaned) == (130, [True])
     assert signal.getsignal(signal.SIGTERM) == before

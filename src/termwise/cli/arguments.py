@@ -1,38 +1,14 @@
-"""The commands' arguments and help. Only the standard library is imported, so help is instant."""
+"""The arguments that several commands share."""
 
 import argparse
-from collections.abc import Iterable
-from typing import Any, NoReturn
+from typing import Any
 
-import termwise
-
-_EXAMPLES = {
-    "train": [
-        "reviews.csv -o reviews.termwise",
-        "tickets.xlsx --text subject --text body --label queue -o tickets.termwise",
-        "huge.jsonl.gz --stream -o huge.termwise",
-    ],
-    "predict": ["reviews.termwise new.csv -o routed.xlsx --precision 0.95 --reasons 3"],
-    "evaluate": ["reviews.termwise test.csv --report report.html"],
-    "compare": ["reviews.csv", "train.csv --test test.csv --scheme tfidf --scheme ci --learner nb"],
-    "audit": ["reviews.csv -o suspects.xlsx"],
-    "terms": ["reviews.csv", "reviews.csv --term awkward --term sincere"],
-    "explain": ['reviews.termwise "Slow to start, but worth it"'],
-    "vectorize": ["reviews.csv -o reviews.npz --ngrams 1-2 --min-df 2"],
-    "warmup": [""],
-}
-_SCHEME = "a weighting: tfidf, ci, ci-scaled, entropy, nb-ratio, bm25 and more"
+SCHEME = "a weighting: tfidf, ci, ci-scaled, entropy, nb-ratio, bm25 and more"
 _LEARNER = "svm, logistic, nb or complement-nb"
 _SEGMENTERS = "auto", "chinese", "bigrams"
-_ANALYZERS = "word", "char", "char_wb"
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
-
-
-class _Arguments:
+class Arguments:
     """A command's arguments, or a titled group of them in its help."""
 
     def __init__(self, container: argparse._ActionsContainer) -> None:
@@ -48,8 +24,12 @@ class _Arguments:
     def flag(self, name: str, help: str) -> None:
         self._container.add_argument(name, action="store_true", help=help)
 
-    def group(self, title: str) -> "_Arguments":
-        return _Arguments(self._container.add_argument_group(title))
+    def prints_rows_by_default(self) -> None:
+        """Say that rows go to standard output without `-o`, so that no progress bar cuts into them."""
+        self._container.set_defaults(prints_rows=True)
+
+    def group(self, title: str) -> "Arguments":
+        return Arguments(self._container.add_argument_group(title))
 
 
 def ngram_range(text: str) -> tuple[int, int]:
@@ -65,7 +45,7 @@ def count(text: str) -> int:
     return int(text)
 
 
-def _add_data(command: _Arguments, with_groups: bool = False) -> None:
+def add_data(command: Arguments, with_groups: bool = False) -> None:
     """Add DATA, and an option for each field of `tables.Source`."""
     command.add("data", "DATA", "files, folders, or - for standard input", nargs="+")
     group = command.group("reading DATA")
@@ -81,7 +61,7 @@ def _add_data(command: _Arguments, with_groups: bool = False) -> None:
     group.add("--sheet", "NAME", "the sheet of a workbook")
 
 
-def _add_terms(command: _Arguments) -> _Arguments:
+def add_terms(command: Arguments) -> Arguments:
     """Add the options for a vectorizer, each stored under its parameter's name."""
     group = command.group("terms")
     group.add("--ngrams", "1-2", "lengths of n-grams", dest="ngram_range", type=ngram_range)
@@ -94,107 +74,31 @@ def _add_terms(command: _Arguments) -> _Arguments:
     return group
 
 
-def _add_classifier(command: _Arguments, to_compare: bool = False) -> None:
+def add_classifier(command: Arguments, to_compare: bool = False) -> None:
     """Add the options for a `TextClassifier`, each stored under its parameter's name."""
-    terms, group = _add_terms(command), command.group("learning")
+    terms, group = add_terms(command), command.group("learning")
     lengths = "lengths of character n-grams"
     terms.add("--char-ngrams", "3-5", lengths, dest="char_ngram_range", type=ngram_range)
     if to_compare:
-        group.repeatable("--scheme", "NAME", f"{_SCHEME}; repeatable", dest="schemes")
+        group.repeatable("--scheme", "NAME", f"{SCHEME}; repeatable", dest="schemes")
         group.repeatable("--learner", "NAME", f"{_LEARNER}; repeatable", dest="learners")
     else:
-        group.add("--scheme", "NAME", f"{_SCHEME} (default: auto)")
+        group.add("--scheme", "NAME", f"{SCHEME} (default: auto)")
         group.add("--learner", "NAME", f"{_LEARNER} (default: svm)")
     group.add("--seed", "N", "seeds the folds (default: 0)", dest="random_state", type=count)
 
 
-def _examples(pairs: Iterable[tuple[str, str]]) -> str:
-    lines = [f"  termwise {command} {arguments}".rstrip() for command, arguments in pairs]
-    return "\n".join(["examples:", *lines])
+def add_model(command: Arguments) -> None:
+    command.add("model", "MODEL", "a file from termwise train")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """Return the parser. It stores the command's name, a function of `commands`, as `command`."""
-    top = _Parser(
-        prog="termwise",
-        description="Turn text into features and classify it.",
-        epilog=_examples((name, _EXAMPLES[name][0]) for name in ("train", "evaluate", "predict")),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    top.add_argument("--version", action="version", version=f"termwise {termwise.__version__}")
-    parsers = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+def add_scheduler(command: Arguments) -> None:
+    command.add("--scheduler", "ADDRESS", "work on this Dask cluster")
 
-    def add_command(name: str, summary: str) -> _Arguments:
-        parser = parsers.add_parser(name, help=summary, formatter_class=top.formatter_class)
-        parser.description = summary
-        parser.epilog = _examples((name, arguments) for arguments in _EXAMPLES[name])
-        command = _Arguments(parser)
-        command.flag("--json", "print the result as JSON")
-        command.flag("--traceback", "show where an error arose")
-        return command
 
-    model = "model", "MODEL", "a file from termwise train"
-    scheduler = "--scheduler", "ADDRESS", "work on this Dask cluster"
-    report = "--report", "FILE", "also write an HTML page"
+def add_report(command: Arguments) -> None:
+    command.add("--report", "FILE", "also write an HTML page")
 
-    command = add_command("train", "fit a classifier, save it, and print a held-out score")
-    command.add("-o --output", "MODEL", "the file to write", required=True)
-    command.flag("--stream", "use bounded memory, and the disk")
-    command.add(*scheduler)
-    _add_data(command, with_groups=True)
-    _add_classifier(command)
 
-    command = add_command("predict", "add a prediction and a confidence to every row")
-    command.add(*model)
-    command.add("-o --output", "FILE", ".csv, .tsv, .jsonl, .parquet or .xlsx")
-    command.add("--top", "K", "also give runners-up, to K", type=int, default=1)
-    command.add("--reasons", "N", "list N deciding terms", type=int, default=0)
-    command.add("--precision", "0.95", "add a needs_review column", type=float)
-    command.add(*scheduler)
-    _add_data(command)
-
-    command = add_command("evaluate", "score a classifier by class, and show what it confuses")
-    command.add(*model)
-    command.add(*report)
-    _add_data(command)
-
-    command = add_command("compare", "try schemes and learners side by side")
-    command.add("--test", "DATA", "score on this, not on folds", nargs="+")
+def add_folds(command: Arguments) -> None:
     command.add("--folds", "N", "default: 5", type=int, default=5)
-    command.add(*report)
-    _add_data(command, with_groups=True)
-    _add_classifier(command, to_compare=True)
-
-    command = add_command(
-        "audit", "list rows whose label is probably wrong, and conflicting labels"
-    )
-    command.add("-o --output", "FILE", "write suspects and conflicts as a table")
-    command.add("--top", "N", "how many (default: 20 shown, or all)", type=count)
-    command.add("--folds", "N", "default: 5", type=int, default=5)
-    _add_data(command, with_groups=True)
-    _add_classifier(command)
-
-    command = add_command("terms", "show each class's terms: frequency, spread and mean weight")
-    command.repeatable("--term", "WORD", "show this one; repeatable")
-    command.add("--top", "N", "terms a class (default: 10)", type=count, default=10)
-    command.add("--scheme", "NAME", f"{_SCHEME} (default: ci)", default="ci")
-    _add_data(command)
-    _add_terms(command)
-
-    command = add_command("explain", "show the terms that decided one prediction")
-    command.add(*model)
-    command.add("texts", "TEXT", "one for each of the model's columns", nargs="+")
-    command.add("--label", "LABEL", "the class to explain (default: predicted)")
-    command.add("--against", "LABEL", "its rival (default: the runner-up)")
-    command.add("--top", "N", "terms to show (default: 12)", type=count, default=12)
-
-    command = add_command("vectorize", "write the matrix and its feature names, for other tools")
-    command.add("-o --output", "FILE", ".npz or .svm", required=True)
-    command.add("--scheme", "NAME", f"counts, or {_SCHEME} (default: tfidf)")
-    command.add("--save", "FILE", "save the fitted vectorizer")
-    command.add("--use", "FILE", "use a saved one, to get the same columns")
-    _add_data(command)
-    _add_terms(command).add("--analyzer", None, "default: word", choices=_ANALYZERS)
-
-    add_command("warmup", "compile the kernels now, as when building a container image")
-    return top

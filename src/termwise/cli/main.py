@@ -11,7 +11,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from termwise.cli.arguments import build_parser
+from termwise.cli.parser import build_parser
 from termwise.errors import InputError, escape_controls
 
 _STOP_SIGNALS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -71,12 +71,11 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def _run(options: Namespace) -> None:
-    from termwise.cli import commands
     from termwise.progress import showing_progress
 
-    prints_rows = options.command == "predict" and not options.output and sys.stdout.isatty()
+    prints_rows = options.prints_rows and not options.output and sys.stdout.isatty()
     with _printing_notices(), showing_progress(sys.stderr.isatty() and not prints_rows):
-        getattr(commands, options.command)(options)
+        options.run(options)
         sys.stdout.flush()
 
 

@@ -1,20 +1,8 @@
-"""Each command as a function: files in, results out. `tables.Source` says what to read."""
+"""Each command as a function: files in, results out. `tables.Source` says what to read.
 
-from termwise.workflows.analysing import audit, compare, evaluate, terms
-from termwise.workflows.predicting import Extras, predict, prediction_columns
-from termwise.workflows.reading import load_classifier
-from termwise.workflows.training import train
-from termwise.workflows.vectorizing import vectorize
+The names in `__init__.pyi` load on first use, so that a command imports only what it needs.
+"""
 
-__all__ = [
-    "Extras",
-    "audit",
-    "compare",
-    "evaluate",
-    "load_classifier",
-    "predict",
-    "prediction_columns",
-    "terms",
-    "train",
-    "vectorize",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,10 +8,11 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from termwise.console import write_to_console
 from termwise.errors import InputError
 from termwise.tables.source import EXTENSIONS, STANDARD_STREAM, Location, extension
 from termwise.tables.writers.atomic import Inputs, atomic_output
-from termwise.tables.writers.text import DelimitedWriter, JsonLinesWriter, write_to_console
+from termwise.tables.writers.text import DelimitedWriter, JsonLinesWriter
 
 JSON_STREAM = "-.jsonl"
 """The path that means JSON Lines on standard output."""

@@ -1,35 +1,17 @@
 """Writing CSV, TSV and JSON Lines."""
 
 import csv
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pyarrow as pa
 
-from termwise.errors import CONTROL, escape_controls
+from termwise.console import escaped_json
+from termwise.errors import escape_controls
 from termwise.tables.cells import escape_formula, text_column, to_json, values_of
 from termwise.tables.header import check_names
 from termwise.tables.schemas import under_header
-
-
-def escaped_json(text: str) -> str:
-    """Escape what is legal inside a JSON string, but a terminal would obey or take for a line end."""
-    return CONTROL.sub(lambda hit: hit[0] if hit[0] == "\n" else f"\\u{ord(hit[0]):04x}", text)
-
-
-def write_to_console(text: str) -> None:
-    """Write UTF-8 to standard output, whatever the locale says."""
-    if not hasattr(sys.stdout, "buffer"):
-        sys.stdout.write(text)
-        return
-    sys.stdout.flush()
-    data = memoryview(text.encode())
-    while data:
-        # An unbuffered standard output may take only part of a write.
-        data = data[sys.stdout.buffer.write(data) :]
-    sys.stdout.buffer.flush()
 
 
 @dataclass

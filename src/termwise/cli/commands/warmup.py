@@ -1,0 +1,18 @@
+"""`termwise warmup`."""
+
+from argparse import Namespace
+
+import termwise
+from termwise.cli import arguments, printing
+
+SUMMARY = "compile the kernels now, as when building a container image"
+EXAMPLES = [""]
+
+
+def add_arguments(command: arguments.Arguments) -> None:
+    """It has none of its own."""
+
+
+def run(options: Namespace) -> None:
+    termwise.warmup()
+    printing.show(options, {"ready": True}, lambda: printing.line("The kernels are ready."))

@@ -1,0 +1,23 @@
+"""Writing to standard output."""
+
+import sys
+
+from termwise.errors import CONTROL
+
+
+def escaped_json(text: str) -> str:
+    """Escape what is legal inside a JSON string, but a terminal would obey or take for a line end."""
+    return CONTROL.sub(lambda hit: hit[0] if hit[0] == "\n" else f"\\u{ord(hit[0]):04x}", text)
+
+
+def write_to_console(text: str) -> None:
+    """Write UTF-8 to standard output, whatever the locale says."""
+    if not hasattr(sys.stdout, "buffer"):
+        sys.stdout.write(text)
+        return
+    sys.stdout.flush()
+    data = memoryview(text.encode())
+    while data:
+        # An unbuffered standard output may take only part of a write.
+        data = data[sys.stdout.buffer.write(data) :]
+    sys.stdout.buffer.flush()
