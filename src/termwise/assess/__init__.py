@@ -2,6 +2,7 @@
 
 from termwise.assess.auditing import Audit, audit
 from termwise.assess.comparison import Trial, compare
+from termwise.assess.correcting import fit_corrected
 from termwise.assess.evaluation import Evaluation, evaluate
 from termwise.assess.terms import TermRow, describe_terms
 
@@ -14,4 +15,5 @@ __all__ = [
     "compare",
     "describe_terms",
     "evaluate",
+    "fit_corrected",
 ]

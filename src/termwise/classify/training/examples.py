@@ -63,6 +63,8 @@ class Examples(NamedTuple):
     weights: Floats
     groups: Offsets | None
     sketches: Bytes
+    uncorrected: Labels | None = None
+    """The labels, among the same classes, as they were before some were corrected."""
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Examples":
@@ -87,6 +89,7 @@ class Examples(NamedTuple):
             self.weights[rows],
             None if self.groups is None else self.groups[rows],
             self.sketches[rows],
+            None if self.uncorrected is None else self.uncorrected.take(rows),
         )
 
 
@@ -105,6 +108,10 @@ class SplitExamples(NamedTuple):
         keys = np.where(has_cluster, fold_keys(ids, seed, examples.groups), 1.0)
         return cls(examples._replace(labels=labels), ids, keys)
 
+    def before_corrections(self) -> "SplitExamples":
+        assert self.examples.uncorrected is not None
+        return self._replace(examples=self.examples._replace(labels=self.examples.uncorrected))
+
     def counted(self, views: tuple[View, ...], counts: list[Matrix] | None = None) -> CountedRows:
         """Count the views' terms, unless fitting them has already given the `counts`."""
         texts, labels, weights, *_ = self.examples
@@ -122,12 +129,14 @@ class CorpusSummary:
     task: Task
     names: tuple[str, ...] | None
     sketches: LabelledSketches
+    is_corrected: bool
 
     @classmethod
     def of(cls, examples: Examples) -> "CorpusSummary":
         texts, labels = examples.texts, examples.labels
         sketches = LabelledSketches.of(examples.sketches, labels)
-        return cls(TextStats.of(texts), Task.of(labels), texts.names, sketches)
+        is_corrected = examples.uncorrected is not None
+        return cls(TextStats.of(texts), Task.of(labels), texts.names, sketches, is_corrected)
 
     def checked(self) -> "CorpusSummary":
         check_classes(self.task.classes, self.text_stats.n_rows, self.task.multilabel)
@@ -139,4 +148,5 @@ class CorpusSummary:
             self.task.joined(other.task),
             self.names,
             self.sketches + other.sketches,
+            self.is_corrected,
         )

@@ -1,6 +1,7 @@
 """From labelled texts to a model, on one shard or many."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from termwise.classify.training.learning import BAYES, MARGINS, FittedLearner, l
 from termwise.classify.training.shards import Shards
 from termwise.classify.training.stacking import stacking_weights
 from termwise.classify.training.tuning import HeldOut, held_out_ranges, tune
-from termwise.engine.runtime.dtypes import Floats
+from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 from termwise.progress import tracked
@@ -105,6 +106,34 @@ def _train_columns(
         )
 
 
+def _judged(column: ColumnModel, held: HeldOut, task: Task) -> tuple[Flags, Array]:
+    """Flag the held-out rows that a column gets exactly right, and rank each row's classes."""
+    scores = tune(held, column.learned, column.settings, task)[1]
+    calibration = Calibration.fitted(scores, held.truth, task.multilabel, task.allows_none)
+    return (calibration.decide(scores)[0] == held.truth).all(axis=1), scores.argsort(axis=1)
+
+
+def _without_gain(column: ColumnModel, uncorrected: ColumnModel, task: Task) -> ColumnModel:
+    """Take out of a column's held-out scores what corrected labels seem to gain.
+
+    Corrections mostly take a model's side, so rows are judged by their labels from before. That model
+    had also seen the held-out rows, whose labels leak through the corrections to similar rows. So a row
+    that is right only after the corrections gets its earlier answer back, with its new confidence.
+    """
+    shared = np.isin(column.held.clusters, uncorrected.held.clusters)
+    before = uncorrected.held.take(np.isin(uncorrected.held.clusters, column.held.clusters))
+    after = replace(column.held.take(shared), truth=before.truth)
+    was_right, old_order = _judged(uncorrected, before, task)
+    is_right, new_order = _judged(column, after, task)
+    scores = after.scores.copy()
+    for row in np.flatnonzero(is_right & ~was_right):
+        if task.multilabel:
+            scores[:, row] = before.scores[:, row]
+        else:
+            scores[:, row, old_order[row]] = after.scores[:, row, new_order[row]]
+    return column._replace(held=replace(after, scores=scores))
+
+
 def train(
     examples: Shards[SplitExamples],
     summary: CorpusSummary,
@@ -116,6 +145,10 @@ def train(
     split = examples.map(SplitExamples.of, summary.task, clusters, seed)
     folds = held_out_ranges(len(np.unique(clusters.ids)), len(summary.task.classes))
     columns = tuple(_train_columns(split, auto_settings, folds))
+    if summary.is_corrected:
+        before = _train_columns(split.map(SplitExamples.before_corrections), auto_settings, folds)
+        pairs = zip(columns, before, strict=True)
+        columns = tuple(_without_gain(*pair, summary.task) for pair in pairs)
     n_columns = len(summary.text_stats.characters)
     return assemble(columns, summary.task, summary.names, n_columns, TrainingTexts.of(clusters), {})
 
