@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from termwise import use_route
-from termwise.engine.runtime import backend
+from termwise.engine.runtime import backend, background
 
 settings.register_profile(
     "termwise",
@@ -20,13 +20,17 @@ settings.load_profile("termwise")
 
 
 @pytest.fixture(autouse=True)
-def fresh_route_history():
+def fresh_route_history(monkeypatch):
     """Start each test, and each wider fixture after it, as a new process does: on the plain route."""
 
     def forget():
         backend._seconds_spent.clear()
         backend._compiled_jobs.clear()
+        backend._all_loaded = False
+        for warm_up in backend.registered_warm_ups():
+            warm_up.is_done = False
 
+    monkeypatch.setattr(background.WarmUp, "start", lambda *_: None)  # Its tests use a process.
     forget()
     yield
     forget()

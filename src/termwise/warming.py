@@ -1,16 +1,51 @@
 """Compiling the kernels ahead of time, by running a tiny job of each kind."""
 
-import numpy as np
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 
-from termwise.classify.classifier import TextClassifier
-from termwise.engine.runtime.backend import mark_kernels_loaded, use_route
-from termwise.image import grid_to_graph, img_to_graph, reconstruct_from_patches_2d
-from termwise.text import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
-from termwise.vectorizers.dicts import DictVectorizer
-from termwise.vectorizers.hasher import FeatureHasher
-from termwise.weighting.weighter import TermWeighter
+import termwise
+from termwise.engine.runtime.backend import mark_kernels_loaded, registered_warm_ups
+from termwise.engine.runtime.background import WarmUp
+from termwise.engine.runtime.threads import thread_count
 
-_TEXTS = ["Café au lait, 我喜欢猫", " ".join(f"word{number}" for number in range(3000))] * 2
+_MODULES = (
+    "vectorizers.count",
+    "vectorizers.tfidf",
+    "vectorizers.hashing",
+    "vectorizers.dicts",
+    "vectorizers.hasher",
+    "weighting.weighter",
+    "image.reconstruction",
+)
+"""Each registers its warm-ups as it is imported."""
+_MOST_PROCESSES = 4
+
+
+def _train_classifiers() -> None:
+    """Enough rows for the solver's kernels, in few classes and in many."""
+    texts = [f"text number {row} of class {row % 20} " * 3 + "é" * (row % 7) for row in range(200)]
+    for n_classes in (2, 20):
+        model = termwise.TextClassifier().fit(texts, [row % n_classes for row in range(200)])
+        model.model_.warm_up()
+
+
+def _warm_ups() -> list[WarmUp]:
+    for module in _MODULES:
+        import_module(f"termwise.{module}")
+    registered = sorted(registered_warm_ups(), key=lambda warm_up: warm_up.name)
+    return [*registered, WarmUp("training", _train_classifiers)]
+
+
+def _run(number: int) -> None:
+    _warm_ups()[number].run()
+
+
+def compile_on_all_cores() -> None:
+    """Fill the disk cache from several processes, since Numba compiles on one thread."""
+    if (n_processes := min(thread_count(), _MOST_PROCESSES)) > 1:
+        with ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn")) as pool:
+            list(pool.map(_run, range(len(_warm_ups()))))
 
 
 def warmup() -> None:
@@ -22,22 +57,6 @@ def warmup() -> None:
     --------
     >>> warmup()
     """
-    with use_route("compiled"):
-        for analyzer in ("word", "char", "char_wb"):
-            vectorizer = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 2))
-            vectorizer.partial_fit(_TEXTS).partial_fit(_TEXTS).transform(_TEXTS)
-            vectorizer.transform(["one document"])
-            HashingVectorizer(analyzer=analyzer).transform(_TEXTS)
-        CountVectorizer(analyzer=str.split).fit(_TEXTS)
-        counts = CountVectorizer().fit_transform(_TEXTS)
-        for dtype in ("int64", "float32", "float64"):
-            TfidfTransformer().fit_transform(counts.astype(dtype))
-            TermWeighter().fit_transform(counts.astype(dtype), [0, 1, 0, 1])
-        DictVectorizer().fit_transform([{"key": "text"}])
-        FeatureHasher().transform([{"key": 1}])
-        TextClassifier(lead_weight=1).fit(_TEXTS, [0, 1, 0, 1]).predict(_TEXTS)
-        for dtype in ("uint8", "float32", "float64"):
-            reconstruct_from_patches_2d(np.ones((4, 2, 2), dtype), (3, 3))
-            img_to_graph(np.ones((3, 3), dtype), mask=np.eye(3, dtype=bool))
-        grid_to_graph(3, 3)
+    for warm_up in _warm_ups():
+        warm_up.run()
     mark_kernels_loaded()

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from termwise import TextClassifier
-from termwise.classify.confidence.calibration import Calibration
 from termwise.classify.confidence.review import HeldOutReport
+from termwise.classify.training.calibrating import fit_calibration
 from tests.support import topics
 
 
@@ -16,15 +16,13 @@ def test_the_temperature_that_made_the_labels_is_found():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(20_000, 4))
     truth = (2.5 * scores + rng.gumbel(size=scores.shape)).argmax(axis=1)[:, None] == np.arange(4)
-    assert Calibration.fitted(scores, truth, multilabel=False)[:2] == pytest.approx(
-        (2.5, 1), rel=0.05
-    )
+    assert fit_calibration(scores, truth, multilabel=False)[:2] == pytest.approx((2.5, 1), rel=0.05)
 
 
 def test_the_threshold_for_several_labels_maximises_micro_f1():
     scores = np.array([[0.9, 0.4, -0.5], [-0.2, -0.6, -0.9], [0.1, 0.8, 0.2], [0.7, -0.1, 0.3]])
     truth = np.array([[1, 1, 0], [1, 0, 0], [0, 1, 0], [1, 0, 1]], bool)
-    calibration = Calibration.fitted(scores, truth, multilabel=True)
+    calibration = fit_calibration(scores, truth, multilabel=True)
     assert calibration.threshold == pytest.approx(0.25)
     assert (calibration.decide(scores)[0] == truth).all()
 

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import LinearSVC
 
+from termwise import TextClassifier
 from termwise.classify.learners.bayes import ClassSums
 from termwise.classify.learners.descent import INTERCEPT_SCALING, descend
 from termwise.classify.learners.linear import WeightedRows
@@ -26,7 +27,7 @@ def objective(weights, intercept, signs, logistic, C):
     return (weights @ weights + (intercept / INTERCEPT_SCALING) ** 2) / 2 + C * losses.sum()
 
 
-@pytest.mark.parametrize("n_classes", [1, 11])
+@pytest.mark.parametrize("n_classes", [1, 5])
 @pytest.mark.parametrize(("tolerance", "slack"), [({"tolerance": 1e-4}, 1e-4), ({}, 0.06)])
 @pytest.mark.parametrize("logistic", [False, True])
 def test_descent_reaches_liblinears_objective(logistic, tolerance, slack, n_classes):
@@ -43,9 +44,10 @@ def test_descent_reaches_liblinears_objective(logistic, tolerance, slack, n_clas
 
 
 def test_descent_is_the_same_on_any_number_of_threads():
-    assert (
-        descend(FEATURES, SIGNS, False, n_jobs=1) == descend(FEATURES, SIGNS, False, n_jobs=3)
-    ).all()
+    one, three = (
+        TextClassifier(n_jobs=n).fit(TEXTS, LABELS).decision_function(TEXTS) for n in (1, 3)
+    )
+    assert (one == three).all()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 import termwise
 from termwise.engine.runtime.backend import use_route
-from termwise.persistence import file
+from termwise.persistence import container
 from tests.support import topics
 
 TEXTS, LABELS = topics(60)
@@ -200,13 +200,13 @@ def test_a_flipped_bit_or_a_cut_is_refused_in_one_line(saved, place, bit):
         termwise.load(saved.with_name("damaged"))
 
 
-def rewrite(saved, change, version=file.FORMAT_VERSION):
+def rewrite(saved, change, version=container.FORMAT_VERSION):
     """Change a model and give it a right checksum, as a faulty writer would."""
     arrays = safetensors.numpy.load_file(saved)
     document = json.loads(arrays.pop("document").tobytes())
     change(document, arrays)
     arrays["document"] = np.frombuffer(json.dumps(document).encode(), np.uint8)
-    header = f"{version} {file._checksum('document', arrays)} document"
+    header = f"{version} {container._checksum('document', arrays)} document"
     safetensors.numpy.save_file(arrays, saved.with_name("changed"), {"termwise": header})
     return saved.with_name("changed")
 
@@ -252,7 +252,7 @@ def test_a_file_that_lies_is_refused_or_harmless(saved, random):
         assert str(error)
 
 
-@pytest.mark.parametrize("version", range(1, file.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, container.FORMAT_VERSION + 1))
 def test_models_of_every_format_still_give_their_output(version):
     expected = json.loads((FORMATS / f"{version}.json").read_text("utf-8"))
     for name, values in expected["outputs"].items():

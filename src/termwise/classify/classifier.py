@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from termwise.classify.explanation import Explanation, explanations, top_terms
-from termwise.classify.features.settings import AutoSettings
+from termwise.classify.explanation import Explanation, explain, top_terms
+from termwise.classify.features.settings import WEIGHTS_A_VIEW, AutoSettings
 from termwise.classify.model import Model
 from termwise.classify.training.examples import CorpusSummary, Examples
 from termwise.classify.training.fit import Trained, train
@@ -29,10 +29,15 @@ from termwise.vectorizers.hashing import N_FEATURES
 from termwise.weighting.labels import Labels, class_array, class_number, joined_classes
 from termwise.weighting.schemes import SCHEMES
 
-STREAM_FEATURES = 2**20
+_STREAM_FEATURES = 2**20
 _AUTO = StrOptions({"auto"})
 _POSITIVE = Interval(Real, 0, None, closed="neither")
 _NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+
+
+def _stream_features(n_classes: int) -> int:
+    """Return the largest power of two, up to 2**20, that keeps a view within its weights."""
+    return min(_STREAM_FEATURES, 1 << (WEIGHTS_A_VIEW // n_classes).bit_length() - 1)
 
 
 @borrows_from(CountVectorizer)
@@ -68,7 +73,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         "auto" is 2**27 divided by the number of classes.
     n_features : int or None, default=None
         Hash words into this many columns, and characters into as many, and keep what `partial_fit`
-        needs. None keeps a vocabulary in `fit`, and means 2**20 in `partial_fit`.
+        needs. None keeps a vocabulary in `fit`, and in `partial_fit` means 2**20, or fewer
+        above 128 classes.
     lead_weight : float, default=0.0
         What a word in a text's first 100 characters counts, on top of its 1.
     C : "auto" or float, default="auto"
@@ -259,7 +265,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _train(self, examples: Shards, summary: CorpusSummary, is_stream: bool = False) -> Self:
         """A column without text is left out, unless later batches may bring it some."""
-        n_features = self.n_features or (STREAM_FEATURES if is_stream else None)
+        n_features = self.n_features or (
+            _stream_features(len(summary.task.classes)) if is_stream else None
+        )
         text_stats, task = summary.text_stats, summary.task
         auto_settings = [
             AutoSettings(
@@ -284,9 +292,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         labels : ndarray or list of lists
             In the form that `fit` was given: labels, lists of labels, or an indicator matrix.
         """
-        model = self.model_
-        chosen = model.calibration.decide(self._scores(X))[0]
-        return chosen.astype(int) if model.is_indicator else model.labels(chosen)
+        with thread_limit(self.n_jobs):
+            return self.model_.predict_labels(X)
 
     @borrows_from(fit)
     def predict_proba(self, X: Any) -> Floats:
@@ -301,7 +308,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         probabilities : ndarray of shape (n_rows, n_classes)
             In the order of `classes_`. A row adds up to 1, unless rows can have several labels.
         """
-        return self.model_.calibration.probabilities(self._scores(X))
+        with thread_limit(self.n_jobs):
+            return self.model_.probabilities(X)
 
     @borrows_from(fit)
     def decision_function(self, X: Any) -> Floats:
@@ -316,7 +324,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         scores : ndarray of shape (n_rows, n_classes) or (n_rows,)
             A score for each class; for two classes, the second's less the first's.
         """
-        scores = self._scores(X).astype(np.float64)
+        with thread_limit(self.n_jobs):
+            scores = self.model_.scores(X)
         is_binary = scores.shape[1] == 2 and not self.model_.multilabel
         return scores[:, 1] - scores[:, 0] if is_binary else scores
 
@@ -382,7 +391,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model = self.model_
         with thread_limit(self.n_jobs):
-            return model.needs_review(model.predict(model.read(X)), precision)
+            predictions = map(model.predict, model.batches(model.read(X)))
+            return np.concatenate([model.needs_review(own, precision) for own in predictions])
 
     def explain(self, text: Any, label: Any = None, against: Any = None) -> Explanation:
         """Share out one text's score among its terms.
@@ -403,19 +413,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             Its `contributions`, which are pairs of a term and a value, and its `intercept` add up to
             its `score`. `reasons(n)` gives the strongest terms.
         """
-        model = self.model_
-        if label is not None and label == against:
-            raise InputError(f"{label!r} cannot be explained against itself.")
-        if hasattr(text, "items"):
-            row: Any = {name: [cell] for name, cell in text.items()}
-        else:
-            row = np.array([text if isinstance(text, list | tuple) else [text]], object)
-        numbers = (
-            None if given is None else np.array([class_number(model.classes, given)])
-            for given in (label, against)
-        )
         with thread_limit(self.n_jobs):
-            return next(explanations(model, model.read(row), *numbers))
+            return explain(self.model_, text, label, against)
 
     def top_terms(self, label: Any, n: int = 20, texts: Any = None) -> list[tuple[str, float]]:
         """List the words and phrases that speak most for a class.
@@ -459,13 +458,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def model_(self) -> Model:
-        check_is_fitted(self)
+        if self._trained is None:
+            check_is_fitted(self)
         assert self._trained is not None
         return self._trained.model
-
-    def _scores(self, X: Any) -> Floats:
-        with thread_limit(self.n_jobs):
-            return self.model_.scores(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._trained is not None
@@ -475,6 +471,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = tags.classifier_tags.multi_label = True
         tags.input_tags.two_d_array = False
         return tags
+
+    def versioned_parts(self) -> list[str]:
+        """Name what decides the terms, and might change in a later release."""
+        views = self._trained.model.views if self._trained else ()
+        return [part for view in views for part in view.analysis.versioned_parts()]
 
     def get_state(self) -> State:
         """Return the fitted model as data, for a model file."""

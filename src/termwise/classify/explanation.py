@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from termwise.analysis.ngrams import char_wb_ngrams
 from termwise.classify.features.texts import Texts
+from termwise.classify.features.views import View
 from termwise.classify.model import Model
-from termwise.engine.csr.matrix import Matrix
-from termwise.engine.runtime.dtypes import Array, offsets_of
-
-_MOST_OWNERS = 16
+from termwise.engine.csr.matrix import sorted_csr
+from termwise.engine.runtime.backend import use_route
+from termwise.engine.runtime.dtypes import Array, Floats, Ids
+from termwise.errors import InputError
+from termwise.weighting.labels import class_number
 
 
 @dataclass(frozen=True)
@@ -31,67 +36,132 @@ class Explanation:
         return [term for term, value in self.contributions[:n] if value > 0]
 
 
-def _words_by_position(text: str, words: list[str]) -> list[str | None]:
-    """Say, for each character of a text, which of its words (given in order) it belongs to."""
-    owners: list[str | None] = [None] * len(text)
-    at = 0
-    for word in words:
-        if (found := text.find(word, at)) >= 0:
-            at = found + 1  # Pairs of characters overlap.
-            if word[0].isalnum():
-                owners[found : found + len(word)] = [word] * len(word)
-    return owners
+class _Terms(NamedTuple):
+    """The terms of one view in one text."""
+
+    columns: Ids
+    counts: Floats
+    effects: Floats
+    """What each adds to the score of each class."""
 
 
-def _owners(gram: str, text: str, owners: list[str | None]) -> list[str]:
-    """Return the words that the first few occurrences of a character n-gram lie in."""
-    if gram == " ":  # It counts the words.
-        return list(dict.fromkeys(filter(None, owners))) or [text.strip()]
-    found: list[str] = []
-    at = text.find(gram)
-    while at >= 0 and len(found) < _MOST_OWNERS:
-        found += dict.fromkeys(filter(None, owners[at : at + len(gram)]))
-        at = text.find(gram, at + 1) if found else -1
-    return found or [gram.strip()]
-
-
-class _Attribution:
-    """Turns a batch's features into contributions by term."""
-
-    def __init__(self, model: Model, texts: Texts, features: Matrix) -> None:
-        self._model, self._texts = model, texts
-        self._firsts = offsets_of(np.array([view.width for view in model.views]))
-        self._configs = [view.vectorizer.execution_plan().config for view in model.views]
-        used = np.unique(features.indices)
-        self._names: dict[int, str] = {}
-        for view, first, end in zip(model.views, self._firsts, self._firsts[1:], strict=False):
-            own = used[(used >= first) & (used < end)]
-            self._names.update(zip(own.tolist(), view.names(own - first, texts), strict=True))
-
-    def by_term(self, row: int, columns: Array, values: Array) -> list[tuple[str, float]]:
-        """A character n-gram's contribution goes, in equal parts, to the words that it lies in."""
-        totals: defaultdict[str, float] = defaultdict(float)
-        view_of = self._firsts.searchsorted(columns, "right") - 1
-        for number, view in enumerate(self._model.views):
-            located = None if view.is_words else self._located(row, number)
-            own = (view_of == number) & (values != 0)
-            for column, value in zip(columns[own].tolist(), values[own].tolist(), strict=True):
-                name = self._names[column]
-                terms = (name,) if located is None else _owners(name, *located)
-                for term in terms:
-                    totals[term] += value / len(terms)
-        return sorted(totals.items(), key=lambda item: -item[1])
-
-    def _located(self, row: int, number: int) -> tuple[str, list[str | None]]:
-        """Return the text as a character view reads it, and the word at each of its positions."""
-        view, config, words = (
-            self._model.views[number],
-            self._configs[number],
-            self._configs[number - 1],
+def _terms_of(model: Model, row: Texts, compiled: bool) -> list[_Terms]:
+    found, first = [], 0
+    scorer = model.compiled_scorer if compiled else None
+    for number, (view, scheme) in enumerate(
+        zip(model.views, model.weighter.weightings, strict=True)
+    ):
+        block = scorer and scorer.views[number].count_one(row.columns[view.column][0])
+        if scorer and block:
+            columns = scorer.views[number].columns(block)
+            columns, counts = columns[columns >= 0], block.values[columns >= 0].astype(np.float64)
+        else:
+            matrix = view.count(row)
+            columns, counts = matrix.indices, matrix.data.astype(np.float64)
+        edges = np.array([0, len(columns)], columns.dtype)
+        values = scheme.apply(sorted_csr(counts, columns, edges, view.width)).data * view.share**0.5
+        found.append(
+            _Terms(columns, counts, values[:, None] * model.linear_scorer().rows(first + columns))
         )
-        (text,) = view.documents(self._texts.take([row]))
-        text = f" {' '.join(config.preprocess(text).split())} "
-        return text, _words_by_position(text, words.rule(text) if words and words.rule else [])
+        first += view.width
+    return found
+
+
+def _add_to_words(
+    totals: dict[str, float],
+    chunk: str,
+    words: list[str],
+    value_of: dict[str, float],
+    sizes: tuple[int, int],
+) -> None:
+    """Give what each character n-gram of a run between spaces adds to the words that it lies in."""
+    if len(words) < 2:
+        totals[words[0] if words else chunk] += sum(
+            map(value_of.get, char_wb_ngrams(chunk, *sizes), repeat(0.0))
+        )
+        return
+    padded, at = f" {chunk} ", 0
+    owners: list[str | None] = [None] * len(padded)
+    for word in words:
+        if (found := padded.find(word, at)) >= 0:
+            at = found + 1  # Pairs of characters overlap.
+            owners[found : found + len(word)] = [word] * len(word)
+    for n in range(min(sizes[0], len(padded)), min(sizes[1], len(padded)) + 1):
+        for start in range(len(padded) - n + 1):
+            if value := value_of.get(ngram := padded[start : start + n]):
+                own = dict.fromkeys(filter(None, owners[start : start + n])) or [
+                    ngram.strip() or chunk
+                ]
+                for word in own:
+                    totals[word] += value / len(own)
+
+
+def _contributions(
+    model: Model, row: Texts, terms: list[_Terms], values: list[Floats]
+) -> list[tuple[str, float]]:
+    """Add up by term. A character n-gram's part goes to the words that it lies in."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    word_views = {view.column: view for view in model.views if view.is_words}
+    for view, own, added in zip(model.views, terms, values, strict=True):
+        if view.is_words:
+            for name, value in zip(view.names(own.columns, row), added.tolist(), strict=True):
+                totals[name] += value
+            continue
+        config = view.plan.config
+        text = config.preprocess(view.documents(row)[0])
+        value_of = _value_of_each_occurrence(view, row, own.columns, added / own.counts)
+        cut = (
+            word_views[view.column].analysis.build_tokenizer()
+            if view.column in word_views
+            else str.split
+        )
+        for chunk in text.split():
+            words = (
+                [chunk]
+                if chunk.isascii() and chunk.isalnum()
+                else [word for word in cut(chunk) if word[:1].isalnum()]
+            )
+            _add_to_words(totals, chunk, words, value_of, config.ngram_range)
+    return sorted(filter(itemgetter(1), totals.items()), key=lambda item: (-item[1], item[0]))
+
+
+def _value_of_each_occurrence(
+    view: View, row: Texts, columns: Ids, values: Floats
+) -> dict[str, float]:
+    if not view.is_hashed:
+        return dict(zip(view.names(columns, row), values.tolist(), strict=True))
+    listed = view.terms_by_column(row)
+    return {
+        term: value
+        for column, value in zip(columns.tolist(), values.tolist(), strict=True)
+        for term in listed[column]
+    }
+
+
+def _explain(
+    model: Model, row: Texts, label: int | None, rival: int | None, compiled: bool
+) -> Explanation:
+    terms, intercepts = (
+        _terms_of(model, row, compiled),
+        model.linear_scorer().intercepts.astype(np.float64),
+    )
+    scores = intercepts + sum(own.effects.sum(axis=0) for own in terms)
+    ranking = np.argsort(-scores, kind="stable")[:2].tolist()
+    if label is None:
+        label = ranking[-1] if ranking[0] == rival else ranking[0]
+    if rival is None and not model.multilabel:
+        rival = next((other for other in ranking if other != label), None)
+
+    def margin(by_class: Floats) -> Floats:
+        return by_class[..., label] - (0 if rival is None else by_class[..., rival])
+
+    return Explanation(
+        label=model.classes.item(label),
+        against=None if rival is None else model.classes.item(rival),
+        score=float(margin(scores)),
+        intercept=float(margin(intercepts)),
+        contributions=_contributions(model, row, terms, [margin(own.effects) for own in terms]),
+    )
 
 
 def explanations(
@@ -101,47 +171,42 @@ def explanations(
 
     By default they are the top class and, where a row has one label, the best of the others.
     """
-    weights, features, classes = model.weights(), model.features(texts), model.classes.tolist()
-    scores, attribution = model.scorer(features), _Attribution(model, texts, features)
-    for row, ranking in enumerate(np.argsort(-scores, axis=1, kind="stable")):
-        allowed = (
-            ranking if rivals is None or len(ranking) == 1 else ranking[ranking != rivals[row]]
-        )
-        label = allowed[0] if labels is None else labels[row]
-        others = ranking[ranking != label]
-        rival = (
-            rivals[row]
-            if rivals is not None
-            else None
-            if model.multilabel or not len(others)
-            else others[0]
-        )
-        own = slice(features.indptr[row], features.indptr[row + 1])
-        columns = np.append(features.indices[own], -1)
-        effects = weights[columns, label].astype(np.float64) - (
-            0 if rival is None else weights[columns, rival]
-        )
-        contributions = attribution.by_term(row, columns[:-1], features.data[own] * effects[:-1])
-        score = float(features.data[own] @ effects[:-1] + effects[-1])
-        against = None if rival is None else classes[rival]
-        yield Explanation(classes[label], against, score, float(effects[-1]), contributions)
+    compiled = model.uses_kernels(sum(len(text) for column in texts.columns for text in column))
+    for row in range(texts.n_rows):
+        label, rival = (None if given is None else int(given[row]) for given in (labels, rivals))
+        with use_route("compiled" if compiled else "plain"):
+            found = _explain(model, texts.between(row, row + 1), label, rival, compiled)
+        yield found
+
+
+def explain(model: Model, text: Any, label: Any = None, against: Any = None) -> Explanation:
+    """Explain one row, which is a text, or a dict or a list of texts, for classes given by label."""
+    if label is not None and label == against:
+        raise InputError(f"{label!r} cannot be explained against itself.")
+    if hasattr(text, "items"):
+        row: Any = {name: [cell] for name, cell in text.items()}
+    else:
+        row = np.array([text], object) if isinstance(text, list | tuple) else [text]
+    labels, rivals = (
+        None if given is None else np.array([class_number(model.classes, given)])
+        for given in (label, against)
+    )
+    return next(explanations(model, model.read(row), labels, rivals))
 
 
 def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tuple[str, float]]:
     """Rank words and phrases by how much one occurrence raises a class's score."""
-    weights, first, found = model.weights(), 0, dict[str, float]()
+    coef, first, found = model.linear_scorer().of_class(label), 0, dict[str, float]()
     for view, weighting in zip(model.views, model.weighter.weightings, strict=True):
         if view.is_words:
-            effects = weights[first : first + view.width, label] * weighting.term_weights
-            effects = effects if weighting.classic_idf is None else effects * weighting.classic_idf
+            effects = coef[first : first + view.width] * weighting.term_weights
+            if weighting.classic_idf is not None:
+                effects *= weighting.classic_idf
             if view.is_hashed and texts is not None:
-                effects = effects * np.bincount(
-                    view.count(texts).indices, minlength=view.width
-                ).clip(0, 1)
+                effects *= np.bincount(view.count(texts).indices, minlength=view.width) > 0
             best = np.argpartition(-effects, min(n, len(effects)) - 1)[:n]
             for term, value in zip(view.names(best, texts), effects[best].tolist(), strict=True):
                 found[term] = max(value, found.get(term, 0.0))
         first += view.width
-    return sorted(
-        (item for item in found.items() if item[1] > 0), key=lambda item: (-item[1], item[0])
-    )[:n]
+    ranked = sorted(found.items(), key=lambda item: (-item[1], item[0]))
+    return [(term, value) for term, value in ranked[:n] if value > 0]

@@ -1,6 +1,10 @@
-"""A trained model: all that prediction needs, and nothing else."""
+"""A trained model: all that prediction needs, and nothing else. It does not import scikit-learn."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakMethod
 
 import numpy as np
 
@@ -10,12 +14,23 @@ from termwise.classify.duplicates.clusters import TrainingTexts
 from termwise.classify.features.texts import Texts
 from termwise.classify.features.views import View
 from termwise.classify.learners.linear import FeatureWeighter, LinearScorer, Scorer
-from termwise.engine.csr.matrix import Matrix
+from termwise.classify.scoring import CompiledScorer, Scores, can_score
+from termwise.engine.runtime.backend import use_kernels, use_route
+from termwise.engine.runtime.background import WarmUp
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
+from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
-from termwise.state import State, require, saved_array, saved_count
-from termwise.weighting.statistics import restored_classes
-from termwise.weighting.weights import FittedScheme
+from termwise.state import State, require, saved_count
+from termwise.vectorizers.counting.samples import SAMPLE_TEXTS
+from termwise.weighting.fitted_scheme import FittedScheme
+from termwise.weighting.labels import restored_classes
+
+Result = TypeVar("Result")
+
+_MOST_SCORES = 2**22
+_SCORES_A_TASK = 2**18
+_CHARACTERS_A_TASK = 2**17
+"""A task's texts are one batch for each view, so that its counters and their caches are kept."""
 
 
 class Prediction(NamedTuple):
@@ -29,9 +44,11 @@ class Prediction(NamedTuple):
     """Whether a row has far fewer known words than held-out rows had, or none."""
 
 
-class Model(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Model:
     classes: Array
     is_indicator: bool
+    """Whether the labels came as an indicator matrix, so that predictions should too."""
     names: tuple[str, ...] | None
     n_columns: int
     views: tuple[View, ...]
@@ -52,33 +69,65 @@ class Model(NamedTuple):
         """Read the columns that the model was trained on, by name where both sides have names."""
         texts = Texts.of(X, self.names)
         if len(texts.columns) != self.n_columns:
-            names = self.names
-            wanted = (
-                f"a text for each of {list(names)}" if names else f"{self.n_columns} text column(s)"
-            )
+            names, count = self.names, self.n_columns
+            wanted = f"a text for each of {list(names)}" if names else f"{count} text column(s)"
             raise InputError(f"The model needs {wanted}, but got {len(texts.columns)}.")
         return texts
 
-    def features(self, texts: Texts) -> Matrix:
-        return self.weighter(tuple(view.count(texts) for view in self.views))
+    def batches(self, texts: Texts) -> Iterator[Texts]:
+        """Cut rows into runs, at least one, whose tables by row and class stay small."""
+        size = 1 + _MOST_SCORES // len(self.classes)
+        return (texts.between(at, at + size) for at in range(0, max(texts.n_rows, 1), size))
 
     def scores(self, X: Any) -> Floats:
-        return self.scorer(self.features(self.read(X)))
+        """Return the score of each row and class."""
+        if (scores := self._scores_of_one(X)) is not None:
+            return scores
+        return _joined(self._map(self.read(X), lambda _, scores: scores.by_class))
+
+    def probabilities(self, X: Any) -> Floats:
+        calibrated = self.calibration.probabilities
+        if (scores := self._scores_of_one(X)) is not None:
+            return calibrated(scores, compiled=True)
+        return _joined(self._map(self.read(X), lambda _, scores: calibrated(scores.by_class)))
+
+    def predict_labels(self, X: Any) -> Any:
+        """Return labels in the form that training had them: an array, lists or an indicator matrix."""
+        if (scores := self._scores_of_one(X)) is not None:
+            return self._labels_of(scores)
+        parts = self._map(self.read(X), lambda _, scores: self._labels_of(scores.by_class))
+        return (
+            [row for part in parts for row in part]
+            if isinstance(parts[0], list)
+            else _joined(parts)
+        )
+
+    def _labels_of(self, scores: Floats) -> Any:
+        if not self.multilabel:
+            return self.classes[scores.argmax(axis=1)]
+        chosen = self.calibration.choose(scores)
+        return chosen.astype(int) if self.is_indicator else self.labels(chosen)
 
     def predict(self, texts: Texts) -> Prediction:
-        counts = tuple(view.count(texts) for view in self.views)
-        scores, is_foreign = self.scorer(self.weighter(counts)), np.ones(texts.n_rows, np.bool_)
+        """Score and decide. For many rows in many classes, call it on each of their `batches`."""
+        return Prediction(*map(_joined, zip(*self._map(texts, self._prediction), strict=True)))
+
+    def _prediction(self, texts: Texts, scores: Scores) -> Prediction:
+        is_foreign = np.ones(texts.n_rows, np.bool_)
         for number, view in enumerate(self.views):
             if number == 0 or view.column != self.views[number - 1].column:
-                densities = self.weighter.densities(number, counts[number], view.lengths(texts))
-                is_foreign &= densities <= view.least_density
-        return Prediction(scores, *self.calibration.decide(scores), is_foreign)
+                is_foreign &= scores.known[number] <= view.least_density * view.lengths(texts)
+        return Prediction(scores.by_class, *self.calibration.decide(scores.by_class), is_foreign)
 
     def needs_review(self, prediction: Prediction, precision: float) -> Flags:
         """Flag the rows that are not confident enough, or that may belong to no class."""
-        is_unsure = prediction.confidences < self.held_out.threshold_for(precision)
-        fits_no_class = prediction.scores.max(axis=1) < self.held_out.least_score_for(precision)
-        return is_unsure | fits_no_class | prediction.is_foreign
+        if precision not in self._review_limits:
+            report = self.held_out
+            limits = report.threshold_for(precision), report.least_score_for(precision)
+            self._review_limits[precision] = limits
+        threshold, least_score = self._review_limits[precision]
+        fits_no_class = prediction.scores.max(axis=1) < least_score
+        return (prediction.confidences < threshold) | fits_no_class | prediction.is_foreign
 
     def labels(self, chosen: Flags) -> Any:
         """Turn decisions into an array of labels, or a list of lists of labels."""
@@ -86,14 +135,75 @@ class Model(NamedTuple):
             return [self.classes[row].tolist() for row in chosen]
         return self.classes[chosen.argmax(axis=1)]
 
-    def weights(self) -> Floats:
+    def linear_scorer(self) -> LinearScorer:
         if not isinstance(self.scorer, LinearScorer):
             raise InputError("This scikit-learn learner has no weight for each term.")
-        return self.scorer.weights
+        return self.scorer
+
+    def uses_kernels(self, n_characters: int) -> bool:
+        """Choose the route for a whole call. Small calls have this model's own kernels loaded."""
+        return use_kernels("prediction", n_characters + 1, self._warm_up)
+
+    def warm_up(self) -> None:
+        """Call every kernel that this model needs, and build its tables."""
+        for rows in (SAMPLE_TEXTS, SAMPLE_TEXTS[:3] * 70, *([text] for text in SAMPLE_TEXTS)):
+            self.probabilities(
+                rows if self.n_columns == 1 else Texts((rows,) * self.n_columns, None)
+            )
+            self._scores_by_matrix(Texts((rows,) * self.n_columns, None))
+
+    def _scores_of_one(self, X: Any) -> Floats | None:
+        """Score a list of one str the quick way, as a server calls it. Return None for all else."""
+        is_one = type(X) is list and len(X) == 1 and type(X[0]) is str and self.n_columns == 1
+        if is_one and self.uses_kernels(0) and (scorer := self.compiled_scorer):
+            return scorer.one(X[0])
+        return None
+
+    def _map(self, texts: Texts, finish: Callable[[Texts, Scores], Result]) -> list[Result]:
+        """Score runs of rows on threads, and return `finish` of each run and its scores."""
+        sizes = sum(
+            np.fromiter(map(len, column), np.int64, len(column)) for column in texts.columns
+        )
+        sizes = np.asarray(sizes) + 1 + len(self.classes) * _CHARACTERS_A_TASK // _SCORES_A_TASK
+        totals = sizes.cumsum()
+        total = int(totals[-1]) if texts.n_rows else 0
+        cuts = totals.searchsorted(np.arange(_CHARACTERS_A_TASK, total, _CHARACTERS_A_TASK))
+        starts = sorted({0, *cuts.tolist()})
+        compiled = self.uses_kernels(total)
+        with use_route("compiled" if compiled else "plain"):
+            scorer = self.compiled_scorer if compiled else None
+            score = scorer.many if scorer else self._scores_by_matrix
+            runs = map(texts.between, starts, [*starts[1:], texts.n_rows])
+            return list(thread_map(lambda run: finish(run, score(run)), runs, -1 if scorer else 1))
+
+    def _scores_by_matrix(self, texts: Texts) -> Scores:
+        """The general way, which the plain route takes too."""
+        counts = tuple(view.count(texts).astype(np.float64) for view in self.views)
+        known = [self.weighter.known(number, own) for number, own in enumerate(counts)]
+        return Scores(self.scorer(self.weighter(counts)), np.array(known))
+
+    @cached_property
+    def compiled_scorer(self) -> CompiledScorer | None:
+        is_linear = isinstance(self.scorer, LinearScorer) and can_score(self.views, self.weighter)
+        return (
+            CompiledScorer(self.views, self.weighter, self.linear_scorer()) if is_linear else None
+        )
+
+    @cached_property
+    def _warm_up(self) -> WarmUp:
+        """It must not keep the model alive."""
+        method = WeakMethod(self.warm_up)
+        return WarmUp("a classifier", lambda: (method() or list)())
+
+    @cached_property
+    def _review_limits(self) -> dict[float, tuple[float, float]]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is cached."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def saved(self) -> State:
-        weights = self.weights()
-        is_mirrored = weights.shape[1] == 2 and np.array_equal(weights[:, 0], -weights[:, 1])
         return {
             "classes": self.classes.tolist(),
             "as_flags": self.is_indicator,
@@ -101,7 +211,7 @@ class Model(NamedTuple):
             "n_columns": self.n_columns,
             "views": [view.saved() for view in self.views],
             "weightings": [weighting.saved() for weighting in self.weighter.weightings],
-            "weights": weights[:, 1] if is_mirrored else weights,
+            "scorer": self.linear_scorer().saved(),
             "calibration": self.calibration.saved(),
             "record": self.held_out.saved(),
             "training_texts": self.training_texts.saved(),
@@ -118,23 +228,21 @@ class Model(NamedTuple):
             FittedScheme.restored(weighting, view.width)
             for weighting, view in zip(state["weightings"], views, strict=True)
         )
-        height = sum(view.width for view in views) + 1
-        if len(classes) == 2 and np.ndim(state["weights"]) == 1:
-            weights = saved_array(state, "weights", "float32", height)[:, None] * np.array(
-                [-1, 1], np.float32
-            )
-        else:
-            weights = saved_array(state, "weights", "float32", height, len(classes))
+        width = sum(view.width for view in views)
         return cls(
-            classes,
-            bool(state["as_flags"]),
-            names,
-            n_columns,
-            views,
-            FeatureWeighter(weightings, tuple(view.share for view in views)),
-            LinearScorer(weights),
-            Calibration.restored(state["calibration"]),
-            HeldOutReport.restored(state["record"]),
-            TrainingTexts.restored(state["training_texts"]),
-            dict(state["notes"]),
+            classes=classes,
+            is_indicator=bool(state["as_flags"]),
+            names=names,
+            n_columns=n_columns,
+            views=views,
+            weighter=FeatureWeighter(weightings, tuple(view.share for view in views)),
+            scorer=LinearScorer.restored(state["scorer"], width, len(classes)),
+            calibration=Calibration.restored(state["calibration"]),
+            held_out=HeldOutReport.restored(state["record"]),
+            training_texts=TrainingTexts.restored(state["training_texts"]),
+            notes=dict(state["notes"]),
         )
+
+
+def _joined(parts: Any) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

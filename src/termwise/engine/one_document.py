@@ -1,6 +1,6 @@
-"""One short document, from a str to a sorted row in two calls.
+"""One short document, from a str to a row of counts in one or two calls.
 
-Both kernels are built from those that count a batch. For so little text, the Python between those
+These kernels are built from those that count a batch. For so little text, the Python between those
 would cost several times their work. Only dropping stop words and the loop over n-gram lengths are
 written again here, because a batch does them in Python.
 """
@@ -12,18 +12,30 @@ import numpy as np
 from termwise.engine.buffers.codepoints import look_up
 from termwise.engine.buffers.from_str import ASCII, widen, write_piece
 from termwise.engine.buffers.strings import IdRows, Strings
+from termwise.engine.csr.count_rows import count_ids
 from termwise.engine.csr.sort_rows import sort_in_place, sorting_space
-from termwise.engine.jit.decorators import allocating_kernel, cpython, intrinsics, kernel_with_gil
+from termwise.engine.jit.decorators import (
+    allocating_kernel,
+    allocating_kernel_with_gil,
+    cpython,
+    inlined,
+    intrinsics,
+    kernel_with_gil,
+)
 from termwise.engine.runtime.dtypes import Bytes, Flags, Ids, Offsets
 from termwise.engine.termdict.pair_table import PairTableState, number_pairs
 from termwise.engine.termdict.string_table import StringTableState, intern
 from termwise.engine.tokenize.ascii_split import find_chunks, lower_ascii, word_mode
+from termwise.engine.tokenize.char_ngrams import list_by_word, write_padded_words
 from termwise.engine.tokenize.unicode_split import RuleOptions, cut_texts
 
 Rule = tuple[Ids, Flags, bool, tuple[Any, ...]]
 """The table of classes, `NEVER_WHOLE`, whether to lower, and the fields of the `RuleOptions`."""
 
-NEEDS_NORMALIZING, NEEDS_BATCH = -1, -2
+CharTables = tuple[tuple[int, int], Ids, Ids, PairTableState]
+"""The range of n, each character's class and its id in the trie, and the trie's pairs."""
+
+NEEDS_NORMALIZING, NEEDS_PYTHON = -1, -2
 """Why `find_words` gave up: a character has no normal form of its own, so Python must normalise the
 text first; or the text has a character that the tables lack, or Han for the dictionary."""
 
@@ -62,49 +74,107 @@ def find_words(
     points, kinds = scratch[:length], scratch[length:]
     widen(address, width, length, points)
     if normal_forms.size and not look_up(points, normal_forms, points):
-        return NEEDS_BATCH
+        return NEEDS_PYTHON
     for at in range(length):
         if points[at] < 0:
             return NEEDS_NORMALIZING
     if not look_up(points, classes, kinds):
-        return NEEDS_BATCH
+        return NEEDS_PYTHON
     write_piece(np.int64(points.ctypes.data), length, 4, data, 0)
     cut_texts(Strings(data, edges[:1], edges[1:]), IdRows(kinds, edges), options, spans, offsets)
     for at in range(offsets[1]):
         if spans[2, at]:
-            return NEEDS_BATCH
+            return NEEDS_PYTHON
     return int(offsets[1])
+
+
+@inlined
+def _extend_ngrams(ngrams: Ids, continuing: Ids, pairs: PairTableState) -> None:
+    """Fill `ngrams[1:]` from `ngrams[0]`, as `TermTrie.ngram_ids` does. `continuing` has the units
+    that an n-gram may go on to, and -1 for the others."""
+    size = ngrams.shape[1]
+    for n in range(1, len(ngrams)):
+        width = max(size - n, 0)
+        number_pairs(ngrams[n - 1, :width], continuing[n:size], ngrams[n, :width], pairs, False)
+        for at in range(width, size):
+            ngrams[n, at] = -1
 
 
 @allocating_kernel
 def count_words(
-    data: Bytes, spans: Offsets, size: int, fields: Any, offsets: Offsets, ids: Ids, counts: Ids
+    words: tuple[Bytes, Offsets, int],
+    fields: Any,
+    seen: Ids,
+    offsets: Offsets,
+    ids: Ids,
+    counts: Ids,
 ) -> int:
-    """Write the row of `size` words, and return its number of entries.
+    """Write the trie's ids and counts for the n-grams of some words, and return how many there are.
 
-    `fields` is a `TermTables` as a plain tuple, whose type Numba finds sooner. `ids` and `counts`
-    have room for every n-gram, and one more.
+    `words` is what `find_words` wrote and returned. `fields` is a `TermTables` as a plain tuple, whose
+    type Numba finds sooner. `ids` and `counts` have room for every n-gram, and one more.
     """
-    tables, strings = TermTables(*fields), (data, spans[0, :size], spans[1, :size])
-    shortest, longest = tables.ngram_range
-    words = np.empty(size, np.int32)
-    ngrams, found = np.empty(size, np.int32), np.empty(size, np.int32)
+    (data, spans, size), tables = words, TermTables(*fields)
+    strings, (shortest, longest) = (data, spans[0, :size], spans[1, :size]), tables.ngram_range
+    units, stops = np.empty(size, np.int32), np.empty(size, np.int32)
     has_stop_words = tables.stop_words[-1] > 0
     if has_stop_words:
-        intern(strings, found, 0, tables.stop_words, False)
-    intern(strings, words, 0, tables.units, False)
-    kept = total = 0
+        intern(strings, stops, 0, tables.stop_words, False)
+    intern(strings, units, 0, tables.units, False)
+    kept = 0
     for at in range(size):
-        words[kept] = ngrams[kept] = tables.roots[words[at]] if words[at] >= 0 else -1
-        kept += not has_stop_words or found[at] < 0
-    for n in range(1, min(longest, kept) + 1):
-        width = kept - n + 1
-        if n > 1:
-            number_pairs(ngrams[:width], words[n - 1 : kept], found[:width], tables.pairs, False)
-            ngrams, found = found, ngrams
-        for at in range(width):
-            ids[total], counts[total] = ngrams[at], 1
-            total += (ngrams[at] >= 0) & (n >= shortest)
-    offsets[0], offsets[1] = 0, total
-    space = sorting_space(counts[:total], tables.n_columns)
-    return sort_in_place(offsets, ids[:total], counts[:total], tables.column_of, space)
+        units[kept] = tables.roots[units[at]] if units[at] >= 0 else -1
+        kept += not has_stop_words or stops[at] < 0
+    ngrams, edges = np.empty((longest, kept), np.int32), intrinsics.on_stack(np.int64, 2)
+    for at in range(kept):
+        ngrams[0, at] = units[at]
+    _extend_ngrams(ngrams, units, tables.pairs)
+    edges[0], edges[1] = 0, kept
+    return count_ids(ngrams[shortest - 1 :], edges, seen, offsets, ids, counts)
+
+
+@allocating_kernel
+def count_and_sort_words(
+    words: tuple[Bytes, Offsets, int],
+    fields: Any,
+    seen: Ids,
+    offsets: Offsets,
+    ids: Ids,
+    counts: Ids,
+) -> int:
+    """Do `count_words`, and then turn the ids into sorted columns."""
+    size, tables = count_words(words, fields, seen, offsets, ids, counts), TermTables(*fields)
+    space = sorting_space(counts[:size], tables.n_columns)
+    return sort_in_place(offsets, ids[:size], counts[:size], tables.column_of, space)
+
+
+@allocating_kernel_with_gil
+def count_char_wb(
+    text: int, tables: CharTables, seen: Ids, offsets: Offsets, ids: Ids, counts: Ids
+) -> int:
+    """Do as `count_words` for the character n-grams inside the words of a preprocessed text.
+
+    Return NEEDS_PYTHON if it has a character whose class is not known yet.
+    """
+    (shortest, longest), classes, unit_of, pairs = tables
+    address, length, width = cpython.text_of(text)
+    points, kinds = np.empty(length, np.int32), np.empty(length, np.int32)
+    widen(address, max(width, 1), length, points)
+    if not look_up(points, classes, kinds):
+        return NEEDS_PYTHON
+    edges, firsts = intrinsics.on_stack(np.int64, 2), intrinsics.on_stack(np.int64, 2)
+    edges[0], edges[1] = 0, length
+    units, bounds = np.empty(2 * length + 2, np.int32), np.empty(length + 2, np.int64)
+    write_padded_words(points, edges, kinds, units, bounds, firsts)
+    bounds, size = bounds[: firsts[1] + 1], bounds[firsts[1]]
+    look_up(units[:size], unit_of, units[:size])
+    ngrams = np.empty((longest, size), np.int32)
+    for at in range(size):
+        ngrams[0, at] = units[at] = max(units[at], -1)
+    for start in bounds:
+        units[start] = -1
+    _extend_ngrams(ngrams, units, pairs)
+    listed, ends = np.empty((1, ngrams.size), np.int32), np.empty(bounds.size, np.int64)
+    list_by_word(ngrams, bounds, shortest, listed[0], ends)
+    edges[1] = ends[-1]
+    return count_ids(listed, edges, seen, offsets, ids, counts)

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils._param_validation import Hidden, validate_parameter_constraints
 
 from termwise.engine.jit.decorators import kernel
-from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.runtime.backend import use_kernels, warms_up
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
@@ -150,3 +150,9 @@ def reconstruct_from_patches_2d(
 
     list(thread_map(finish, bands(height, patches.nbytes)))
     return image
+
+
+@warms_up("reconstruction")
+def _warm_up() -> None:
+    for dtype in (np.uint8, np.float32, np.float64):
+        reconstruct_from_patches_2d(np.ones((4, 2, 2), dtype), (3, 3))

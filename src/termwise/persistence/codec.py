@@ -6,14 +6,15 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 import termwise
-from termwise import limits
 from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
+from termwise.persistence.data import PYTHON_TYPES, DataDecoder
 from termwise.persistence.migrations import migrated
 from termwise.state import Saveable, require
 
@@ -30,8 +31,6 @@ ESTIMATORS = {
 }
 """Each class that can be saved, and its submodule: the same as in `sklearn.feature_extraction`."""
 _SMALL_ARRAY = 2**12
-_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_PYTHON_TYPES = {kind.__name__: kind for kind in (bool, int, float)}
 
 
 def class_in(package: ModuleType, name: str) -> type[BaseEstimator]:
@@ -72,18 +71,17 @@ class Encoder:
         is_scalar_type = isinstance(value, type) and issubclass(value, np.generic)
         if is_scalar_type or isinstance(value, np.dtype):
             return {"dtype": np.dtype(value).name}
-        if isinstance(value, type) and value in _PYTHON_TYPES.values():
+        if isinstance(value, type) and value in PYTHON_TYPES.values():
             return {"type": value.__name__}
         return self._encode_estimator(value, name)
 
     def _encode_array(self, array: Array) -> Any:
-        """Store an array, without its rows of zeros if they are most of it, as with hashed features."""
-        if array.size > _SMALL_ARRAY:
-            used = np.asarray(array.reshape(len(array), -1).any(axis=1))
-            if 2 * np.count_nonzero(used) < len(used):
-                bits, rows = self._stored(np.packbits(used)), self._stored(array[used])
-                return {"rows": [len(array), bits, rows]}
-        return self._stored(array)
+        """Compress a large array. Its values' first bytes come first, then their second, and so on."""
+        if array.size <= _SMALL_ARRAY:
+            return self._stored(array)
+        planes = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T
+        compressed = np.frombuffer(pa.compress(np.ascontiguousarray(planes), "zstd"), np.uint8)
+        return {"zstd": [array.dtype.name, list(array.shape), self._stored(compressed)]}
 
     def _stored(self, array: Array) -> Any:
         key = str(len(self.arrays))
@@ -108,45 +106,19 @@ class Encoder:
         return {"estimator": [kind, encoded, self.encode(state, f"{kind}'s fitted state")]}
 
 
-class Decoder:
-    """Turns what an `Encoder` made, in some version of the format, back into values."""
+class Decoder(DataDecoder):
+    """Decodes estimators too, from any version of the format, and lists them."""
 
     def __init__(self, arrays: Mapping[str, Array], version: int) -> None:
-        self._arrays, self._version = arrays, version
+        super().__init__(arrays)
+        self._version = version
         self.estimators: list[BaseEstimator] = []
 
-    def decode(self, tree: Any) -> Any:
-        if isinstance(tree, list):
-            return list(map(self.decode, tree))
-        if not isinstance(tree, dict):
-            return tree
-        ((tag, body),) = tree.items()
-        if tag in _COLLECTIONS:
-            return _COLLECTIONS[tag](self.decode(body))
-        match tag:
-            case "array":
-                return self._arrays[body]
-            case "rows":
-                return _with_zero_rows(*self.decode(body))
-            case "float":
-                return float(body)
-            case "dict":
-                return dict(self.decode(body))
-            case "type":
-                return _PYTHON_TYPES[body]
-            case "dtype":
-                require(np.dtype(str(body)).kind in "biufc", "a dtype")
-                return np.dtype(str(body)).type
-            case "csr":
-                *parts, shape = self.decode(body)
-                matrix = sparse.csr_array(tuple(parts), shape)
-                matrix.check_format(full_check=True)
-                return matrix
-            case "pipeline":
-                return Pipeline([(name, step) for name, step in self.decode(body)])
-            case "estimator":
-                return self._decode_estimator(*body)
-        raise InputError("something is wrong with the structure")
+    def _decode_object(self, tag: str, body: Any) -> Any:
+        if tag == "pipeline":
+            return Pipeline([(name, step) for name, step in self.decode(body)])
+        require(tag == "estimator", "the structure")
+        return self._decode_estimator(*body)
 
     def _decode_estimator(self, kind: str, parameters: Any, state: Any) -> BaseEstimator:
         require(kind in ESTIMATORS, "the kind of estimator")
@@ -157,12 +129,3 @@ class Decoder:
             estimator.set_state(migrated(kind, self.decode(state), self._version))
         self.estimators.append(estimator)
         return estimator
-
-
-def _with_zero_rows(height: int, bits: Array, rows: Array) -> Array:
-    """Rebuild an array from the rows that are not zero, and a packed bit for each row that says so."""
-    require(len(bits) == (height + 7) // 8, "the height of an array")
-    require(height * math.prod(rows.shape[1:]) <= 2 * limits.MODEL_WEIGHTS, "the size of an array")
-    array = np.zeros((height, *rows.shape[1:]), rows.dtype)
-    array[np.unpackbits(bits, count=height).view(bool)] = rows
-    return array

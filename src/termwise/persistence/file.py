@@ -1,53 +1,30 @@
-"""The model file: safetensors with one JSON document and a checksum. See `docs/model-file.md`."""
+"""Saving and loading estimators."""
 
-import hashlib
 import json
 import warnings
-from importlib import metadata
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import safetensors
-import safetensors.numpy
 from sklearn.base import BaseEstimator
 
-from termwise.analysis import word_rule
-from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
 from termwise.persistence.codec import Decoder, Encoder
+from termwise.persistence.container import (
+    FORMAT_VERSION,
+    opened,
+    version_of,
+    warn_of_other_versions,
+    write,
+)
 from termwise.persistence.migrations import terms_of_word_rule_1
 from termwise.state import Versioned, require
 from termwise.tables.source import Location
-from termwise.tables.writers.atomic import atomic_output
-
-FORMAT_VERSION = 2
-_DOCUMENT = "document"
-"""The tensor that holds the JSON. The header could not: safetensors limits that to 100 MB."""
-
-
-class ModelFileError(InputError):
-    """A file is not a model that this release can open."""
-
-
-def _checksum(body: str, arrays: dict[str, Array]) -> str:
-    digest = hashlib.sha256(body.encode())
-    for key, array in sorted(arrays.items()):
-        digest.update(f"{key} {array.dtype.name} {array.shape}".encode())
-        digest.update(array.reshape(-1).view("uint8").data)
-    return digest.hexdigest()
-
-
-def _version_of(part: str) -> str:
-    packages = {"segmenter": "rjieba", "stemmer": "PyStemmer"}
-    return metadata.version(packages[part]) if part in packages else str(word_rule.VERSION)
 
 
 def _versions(estimators: list[BaseEstimator]) -> dict[str, str]:
     """Name the versions of what decides these estimators' terms."""
     versioned = [estimator for estimator in estimators if isinstance(estimator, Versioned)]
     parts = {part for estimator in versioned for part in estimator.versioned_parts()}
-    return {part: _version_of(part) for part in sorted(parts)}
+    return {part: version_of(part) for part in sorted(parts)}
 
 
 def save(estimator: BaseEstimator, path: Location) -> None:
@@ -81,11 +58,7 @@ def save(estimator: BaseEstimator, path: Location) -> None:
         Decoder(encoder.arrays, FORMAT_VERSION).decode(json.loads(body)["estimator"])
     except Exception as error:
         raise InputError(f"Cannot save this estimator, as it would not load: {error}") from error
-    arrays = {**encoder.arrays, _DOCUMENT: np.frombuffer(body.encode(), np.uint8)}
-    header = f"{FORMAT_VERSION} {_checksum(_DOCUMENT, arrays)} {_DOCUMENT}"
-    with atomic_output(path) as temporary:
-        # One metadata key, since the order of several is not reproducible.
-        temporary.write_bytes(safetensors.numpy.save(arrays, {"termwise": header}))
+    write(path, body, encoder.arrays)
 
 
 def load(path: Location) -> Any:
@@ -115,50 +88,17 @@ def load(path: Location) -> Any:
     >>> load("words.termwise").get_feature_names_out().tolist()
     ['be', 'not', 'or', 'to']
     """
-    Path(path).open("rb").close()  # For Python's own error if it is missing or a folder.
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            number, checksum, body = (file.metadata() or {})["termwise"].split(" ", 2)
-            if (version := int(number)) > FORMAT_VERSION:
-                raise ModelFileError(
-                    f"{path} has model format {version}, and this release of termwise reads up "
-                    f"to {FORMAT_VERSION}: upgrade termwise."
-                )
-            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        if checksum != _checksum(body, arrays) or version < 1:
-            raise InputError("its checksum does not match")
-        document = json.loads(body if version == 1 else arrays[body].tobytes())
-        decoder = Decoder(arrays, version)
-        estimator = decoder.decode(document["estimator"])
-        saved_versions = dict(document["versions"])
+    with opened(path) as contents:
+        decoder = Decoder(contents.arrays, contents.version)
+        estimator = decoder.decode(contents.tree)
         require(isinstance(estimator, BaseEstimator), "the structure")
-    except ModelFileError:
-        raise
-    except Exception as error:
-        cause = f" ({str(error)[:120]})" if isinstance(error, InputError) else ""
-        raise ModelFileError(
-            f"{path} is damaged, or is not a termwise model{cause}: copy or train it again."
-        ) from error
-    _warn_if_terms_differ(path, saved_versions, decoder.estimators)
-    return estimator
-
-
-def _warn_if_terms_differ(
-    path: Location, saved_versions: dict[str, str], estimators: list[BaseEstimator]
-) -> None:
-    """Warn the caller of `load` if what decides the terms has changed since the file was saved."""
-    if saved_versions.get("word rule") == "1":
-        del saved_versions["word rule"]
-        if stale := terms_of_word_rule_1(estimators):
+    if contents.versions.get("word rule") == "1":
+        del contents.versions["word rule"]
+        if stale := terms_of_word_rule_1(decoder.estimators):
             warnings.warn(
                 f"{path} was trained with version 1 of the word rule. Texts no longer give "
                 f"{len(stale):,} of its terms, such as {stale[:3]}: train it again to use them.",
-                stacklevel=3,
+                stacklevel=2,
             )
-    for part, saved in saved_versions.items():
-        if saved != _version_of(part):
-            warnings.warn(
-                f"{path} was trained with version {saved} of the {part}, and this is "
-                f"{_version_of(part)}: a few terms may differ. Train it again to be exact.",
-                stacklevel=3,
-            )
+    warn_of_other_versions(path, contents.versions)
+    return estimator

@@ -9,8 +9,18 @@ import numpy as np
 from termwise.analysis.stale import stale_terms
 from termwise.analysis.word_rule import WordRule
 from termwise.classify.classifier import TextClassifier
+from termwise.classify.features.views import ANALYSIS_PARAMETERS
 from termwise.state import State
 from termwise.vectorizers.count import CountVectorizer
+from termwise.vectorizers.plan import AnalyzerBuilder
+
+
+def _scorer(weights: Any) -> State:
+    """Split the intercepts off a table of weights. Two mirrored classes had one column."""
+    return {
+        "coef": weights[:-1],
+        "intercepts": weights[-1] if weights.ndim == 2 else np.array([-weights[-1], weights[-1]]),
+    }
 
 
 def _classifier_to_2(state: State) -> State:
@@ -20,10 +30,14 @@ def _classifier_to_2(state: State) -> State:
         return {"model": None, "columns": []}
     for view in model["views"]:
         view["least_density"] = 0.0
-        view["vectorizer"].n_jobs = -1
+        vectorizer = view["vectorizer"]
+        view["parameters"] = {name: vars(vectorizer)[name] for name in ANALYSIS_PARAMETERS}
+        view["stop_words"] = AnalyzerBuilder.get_state(vectorizer)["stop_words"]
+        view["n_features"] = getattr(vectorizer, "n_features", None)
+        view["vocabulary"] = None if view["n_features"] else vectorizer.current_vocabulary().saved()
         if len(model["views"]) == 1:
             view["share"] = 1.0
-    model["notes"] = {}
+    model["notes"], model["scorer"] = {}, _scorer(model["weights"])
     model["calibration"]["allows_none"] = False
     model["record"]["rival_scores"] = np.zeros(0, np.float32)
     model["training_texts"] = {
@@ -33,6 +47,7 @@ def _classifier_to_2(state: State) -> State:
     }
     if progress is None:
         return {"model": model, "columns": []}
+    progress["scorer"] = None if progress["weights"] is None else _scorer(progress["weights"])
     n_rows = len(progress["held"]["truth"])
     progress["held"]["densities"] = np.zeros(n_rows, np.float32)
     progress["held"]["clusters"] = np.arange(n_rows, dtype=np.uint64)

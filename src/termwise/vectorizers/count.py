@@ -18,6 +18,7 @@ from termwise.engine.csr.assemble import OutputFormat, stack
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.runtime.backend import warms_up
 from termwise.engine.runtime.dtypes import Array, Counts, Ids
 from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.engine.runtime.threads import thread_limit
@@ -28,6 +29,7 @@ from termwise.vectorizers import overrides
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.counting import passes
 from termwise.vectorizers.counting.job import Job
+from termwise.vectorizers.counting.samples import SAMPLE_TEXTS
 from termwise.vectorizers.inputs.containers import refuse_single_text
 from termwise.vectorizers.vocabulary.dead_terms import warn_of_dead_terms
 from termwise.vectorizers.vocabulary.fitted import FittedVocabulary
@@ -496,3 +498,25 @@ class CountVectorizer(TextVectorizer):
 
 
 _BUILT_IN_METHODS = dict(vars(CountVectorizer))
+
+
+@warms_up("word", "tokens", "terms")
+def _warm_up_words() -> None:
+    vectorizer = CountVectorizer(ngram_range=(1, 2))
+    vectorizer.fit_transform(SAMPLE_TEXTS)
+    CountVectorizer().fit(SAMPLE_TEXTS[-1:] * 201)
+    CountVectorizer(analyzer=str.split).fit(SAMPLE_TEXTS)
+    vectorizer = CountVectorizer(ngram_range=(1, 2), stop_words=["au"])
+    vectorizer.partial_fit(SAMPLE_TEXTS).partial_fit(SAMPLE_TEXTS).transform(SAMPLE_TEXTS)
+
+
+@warms_up("word")
+def _warm_up_one_document() -> None:
+    CountVectorizer(vocabulary=["one"]).transform(["One document"])
+
+
+@warms_up("char", "char_wb")
+def _warm_up_characters() -> None:
+    for analyzer in ("char", "char_wb"):
+        vectorizer = CountVectorizer(analyzer=analyzer, ngram_range=(1, 2))
+        vectorizer.partial_fit(SAMPLE_TEXTS).partial_fit(SAMPLE_TEXTS).transform(SAMPLE_TEXTS * 51)

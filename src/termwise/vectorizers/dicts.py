@@ -19,7 +19,7 @@ from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.sort_rows import sorted_rows
-from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.runtime.backend import use_kernels, warms_up
 from termwise.engine.runtime.dtypes import Array, Ids
 from termwise.engine.runtime.memory import inverse_map
 from termwise.engine.runtime.rollback import all_or_nothing
@@ -295,3 +295,9 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         if (names := state["feature_names"]) is not None:
             require(isinstance(names, list) and len(set(names)) == len(names), "the feature names")
             self._set_names(names)
+
+
+@warms_up("named values")
+def _warm_up() -> None:
+    for dtype in (np.int64, np.float32, np.float64):
+        DictVectorizer(dtype=dtype).fit_transform([{"key": "text", "number": 1}])

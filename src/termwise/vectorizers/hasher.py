@@ -16,7 +16,7 @@ from termwise.engine.csr.assemble import OutputFormat, stack, summable
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.sort_rows import sorted_rows
-from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.runtime.backend import use_kernels, warms_up
 from termwise.engine.runtime.dtypes import row_offsets
 from termwise.engine.runtime.threads import thread_map
 from termwise.engine.termdict.murmur import hash_columns, hash_signs, murmur
@@ -161,3 +161,10 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
         tags.input_tags.string = self.input_type == "string"
         tags.input_tags.dict = self.input_type == "dict"
         return tags
+
+
+@warms_up("named values")
+def _warm_up() -> None:
+    for dtype in (np.int64, np.float32, np.float64):
+        FeatureHasher(dtype=dtype).transform([{"key": 1}])
+    FeatureHasher(input_type="string").transform([["key"]])

@@ -14,15 +14,16 @@ from termwise.docstrings import borrows_from
 from termwise.engine.csr.assemble import OutputFormat, stack
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.normalize import Scaling
+from termwise.engine.runtime.backend import warms_up
 from termwise.engine.runtime.dtypes import INT32_MAX
 from termwise.engine.runtime.threads import thread_limit
-from termwise.engine.termdict.murmur import hash_columns
 from termwise.state import keep_parameters
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.count import CountVectorizer
-from termwise.vectorizers.counting.counters import HashingCounter, term_hashes
+from termwise.vectorizers.counting.counters import HashingCounter
 from termwise.vectorizers.counting.job import Job
-from termwise.vectorizers.counting.passes import learn_terms
+from termwise.vectorizers.counting.passes import terms_by_column
+from termwise.vectorizers.counting.samples import SAMPLE_TEXTS, TEXT_JOBS
 from termwise.vectorizers.inputs.containers import refuse_single_text
 from termwise.weighting.tfidf import TfidfTransformer, float_type
 
@@ -163,14 +164,7 @@ class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=
         {0: ['so', 'far', 'good']}
         """
         with thread_limit(self.n_jobs):
-            counts = learn_terms(Job(self.execution_plan(), sample), keep_rows=False).counts
-        index, ids = counts.index, counts.seen_ids()
-        columns = hash_columns(term_hashes(index, ids), self.n_features)
-        order = np.lexsort((-counts.totals[ids, 0], columns))
-        found: dict[int, list[Any]] = {}
-        for column, term in zip(columns[order].tolist(), index.terms(ids[order]), strict=True):
-            found.setdefault(column, []).append(term)
-        return found
+            return terms_by_column(Job(self.execution_plan(), sample), self.n_features)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_pool"}
@@ -179,3 +173,9 @@ class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
+
+
+@warms_up(*TEXT_JOBS)
+def _warm_up() -> None:
+    for dtype in (np.float32, np.float64):
+        HashingVectorizer(dtype=dtype).transform(SAMPLE_TEXTS)

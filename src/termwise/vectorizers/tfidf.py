@@ -15,12 +15,14 @@ from termwise.engine.csr.assemble import OutputFormat
 from termwise.engine.csr.doc_freq import canonical
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.normalize import Scaling, scaled
+from termwise.engine.runtime.backend import warms_up
 from termwise.engine.runtime.dtypes import Counts, Floats
 from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.engine.runtime.threads import thread_limit
 from termwise.errors import InputError
 from termwise.state import State, keep_parameters, require, saved_array
 from termwise.vectorizers.count import CountVectorizer
+from termwise.vectorizers.counting.samples import SAMPLE_TEXTS, TEXT_JOBS
 from termwise.vectorizers.overrides import column_totals, refuse_private_overrides
 from termwise.vectorizers.vocabulary.fitted import FittedVocabulary
 from termwise.weighting.tfidf import (
@@ -242,3 +244,9 @@ class TfidfVectorizer(CountVectorizer):
     def _weigh(self, counts: Matrix) -> Matrix:
         with thread_limit(self.n_jobs):
             return scaled(canonical(configured_csr(counts)), self.fitted_scaling())
+
+
+@warms_up(*TEXT_JOBS)
+def _warm_up() -> None:
+    for dtype in (np.float32, np.float64):
+        TfidfVectorizer(dtype=dtype, vocabulary=["one"]).fit_transform(SAMPLE_TEXTS)

@@ -5,7 +5,6 @@ from itertools import chain
 from numbers import Real
 from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
 from scipy import sparse
 
@@ -14,6 +13,7 @@ from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Ids, offsets_of
 from termwise.errors import InputError
 from termwise.missing import is_missing
+from termwise.state import require
 
 _COLLECTION = list | tuple | set | frozenset | np.ndarray
 
@@ -32,6 +32,13 @@ def class_array(labels: Iterable[Any]) -> Array:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
         raise InputError(f"Labels must be all text or all numbers, but these are {kinds}.")
     return np.array(sorted(distinct))
+
+
+def restored_classes(labels: Any) -> Array:
+    """Return the classes that a model file lists, which must be distinct and of one kind."""
+    classes = class_array(labels)
+    require(classes.tolist() == sorted(labels), "the classes")
+    return np.array(labels, classes.dtype)
 
 
 def joined_classes(first: Array, second: Array) -> Array:
@@ -54,6 +61,8 @@ def class_numbers(classes: Array, labels: Array) -> Ids:
 
 def _column_classes(y: Any, width: int) -> Array:
     """Name an indicator matrix's classes by its columns if those are text, or else number them."""
+    import narwhals as nw
+
     frame = nw.from_native(y, pass_through=True)
     if isinstance(frame, nw.DataFrame) and all(isinstance(name, str) for name in frame.columns):
         return np.array(frame.columns, object)

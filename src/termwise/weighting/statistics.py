@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +12,7 @@ from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Floats, offsets_of
 from termwise.errors import InputError
 from termwise.state import State, require, saved_array, saved_count
-from termwise.weighting.labels import Labels, class_array, class_numbers, joined_classes
+from termwise.weighting.labels import Labels, class_numbers, joined_classes, restored_classes
 
 
 def check_table_size(n_classes: int, n_terms: int) -> None:
@@ -169,10 +168,3 @@ class TermStats:
             n_terms=int(np.count_nonzero(df)),
             n_postings=int(df.sum()),
         )
-
-
-def restored_classes(labels: Any) -> Array:
-    """Return saved classes in their saved order, checked to be distinct and of one kind."""
-    classes = class_array(labels)
-    require(classes.tolist() == sorted(labels), "the classes")
-    return np.array(labels, classes.dtype)

@@ -13,6 +13,7 @@ from termwise.docstrings import borrows_from
 from termwise.engine.csr.doc_freq import with_presence, without_repeats
 from termwise.engine.csr.matrix import Matrix, configured_csr
 from termwise.engine.csr.normalize import Scaling, scaled
+from termwise.engine.runtime.backend import warms_up
 from termwise.engine.runtime.dtypes import Array, Counts, Floats
 from termwise.engine.runtime.memory import zeros
 from termwise.engine.runtime.rollback import all_or_nothing
@@ -248,3 +249,9 @@ class TfidfTransformer(CountsTransformer, auto_wrap_output_keys=None):  # type: 
         if state["document_counts"] is not None:
             self.document_counts_ = saved_array(state, "document_counts", "int64", size)
             self.n_documents_ = saved_count(state, "n_documents")
+
+
+@warms_up("scaling", "document frequencies")
+def _warm_up() -> None:
+    for dtype in (np.int64, np.float32, np.float64):
+        TfidfTransformer().fit_transform(np.ones((3, 2), dtype))

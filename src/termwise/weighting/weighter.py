@@ -3,20 +3,23 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+import numpy as np
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from termwise.docstrings import borrows_from
 from termwise.engine.csr.doc_freq import without_repeats
 from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.runtime.backend import warms_up
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.rollback import all_or_nothing
 from termwise.state import State
+from termwise.weighting.fitted_scheme import FittedScheme
 from termwise.weighting.labels import Labels, check_classes, class_number
 from termwise.weighting.schemes import SCHEMES
 from termwise.weighting.statistics import TermStats
 from termwise.weighting.tfidf import CountsTransformer, TfidfTransformer
-from termwise.weighting.weights import FittedScheme, SchemeConfig
+from termwise.weighting.weights import SchemeConfig
 
 
 @borrows_from(TfidfTransformer)
@@ -226,3 +229,9 @@ class TermWeighter(CountsTransformer, auto_wrap_output_keys=None):  # type: igno
             self._restore_columns(state)
             self.stats_ = TermStats.restored(state["stats"])
             self._weighting = FittedScheme.restored(state["weighting"], len(self.stats_.df))
+
+
+@warms_up("class sums", "scaling")
+def _warm_up() -> None:
+    for dtype in (np.int64, np.float32, np.float64):
+        TermWeighter().fit_transform(np.ones((3, 2), dtype), [0, 1, 0])

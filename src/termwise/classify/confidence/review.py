@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from termwise.classify.confidence.calibration import Calibration
 from termwise.engine.runtime.dtypes import Flags, Floats
@@ -54,8 +53,10 @@ class HeldOutReport(NamedTuple):
         bound (Clopper and Pearson's) reaches this share. Return infinity if there is none."""
         if not 0 < precision <= 1:
             raise InputError(f"precision is {precision}: give a share from 0 to 1, such as 0.95.")
+        from scipy.special import bdtr  # Importing it would slow every command's start.
+
         rows, errors = np.arange(1, len(self.correct) + 1), (~self.correct).cumsum()
-        reached = (special.bdtr(errors, rows, 1 - precision) <= _RISK) & (self.confidences >= 0.5)
+        reached = (bdtr(errors, rows, 1 - precision) <= _RISK) & (self.confidences >= 0.5)
         reached[:-1] &= self.confidences[:-1] > self.confidences[1:]  # Equals come or go together.
         return float(self.confidences[reached][-1]) if reached.any() else np.inf
 

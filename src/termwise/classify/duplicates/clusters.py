@@ -6,7 +6,6 @@ from zlib import crc32
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from termwise.classify.duplicates.sketches import (
     N_HASHES,
@@ -34,6 +33,8 @@ _ONE_LABEL = 0.8
 
 def components(left: Array, right: Array, size: int) -> Offsets:
     """Number the connected components of the graph with these edges."""
+    from scipy.sparse.csgraph import connected_components  # Prediction does not need it.
+
     graph = sparse.coo_array((np.ones(len(left), np.bool_), (left, right)), (size, size))
     return connected_components(graph, directed=False)[1].astype(np.int64)
 

@@ -9,18 +9,19 @@ import numpy as np
 
 from termwise.engine.buffers.strings import Strings
 from termwise.engine.jit.decorators import intrinsics, kernel
-from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, Bytes, Flags, Keys, Offsets, Slots
-from termwise.engine.termdict.murmur import murmur
-from termwise.vectorizers.count import CountVectorizer
-from termwise.vectorizers.counting.counters import plain_hashes
-from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError
+from termwise.engine.termdict.ngram_trie import TermTrie
+from termwise.vectorizers.counting.counters import term_hashes
+from termwise.vectorizers.counting.job import Job
+from termwise.vectorizers.counting.passes import learn_terms
+from termwise.vectorizers.plan import AnalyzerBuilder
 
 N_HASHES = 64
 SKETCH_BYTES = N_HASHES // 2
 _BAND_STARTS = range(0, SKETCH_BYTES, 2)
 _HEAVIEST_WORD = 16
 _NO_WORD = 2**32 - 1
+_WORDS = AnalyzerBuilder(token_pattern="auto+symbols", segmenter="bigrams")
 
 
 def scrambled(keys: Keys) -> Keys:
@@ -62,25 +63,23 @@ def _penalties(words: Strings) -> Array:
 
 def sketch(texts: list[str]) -> Bytes:
     """Return a row of SKETCH_BYTES for each text."""
-    minima = np.full((len(texts), N_HASHES), _NO_WORD, np.uint32)
-    vectorizer = CountVectorizer(token_pattern="auto+symbols", segmenter="bigrams", dtype=np.int32)
-    try:
-        counts = vectorizer.fit_transform(texts)
-    except EmptyVocabularyError:
-        return _packed(minima)
-    vocabulary = vectorizer.current_vocabulary()
-    compiled = use_kernels("sketches", counts.nnz)
-    hashes = murmur(*vocabulary.packed) if compiled else plain_hashes(vocabulary.terms)
-    words = np.column_stack([hashes, _penalties(vocabulary.packed)]).astype(np.uint32)
-    if compiled:
-        _min_hashes(counts.indptr, counts.indices, words, _MULTIPLIERS, minima)
-    else:
-        table = (words[:, :1] * _MULTIPLIERS >> 8) * words[:, 1:]
-        has_words = np.diff(counts.indptr) > 0
-        minima[has_words] = np.minimum.reduceat(
-            table[counts.indices], counts.indptr[:-1][has_words]
-        )
-    return _packed(minima)
+    job = Job(_WORDS.execution_plan(), texts)
+    learned = learn_terms(job, keep_rows=True)
+    index, ids = learned.counts.index, np.arange(len(learned.counts.index), dtype=np.int32)
+    terms = index.spell(ids) if isinstance(index, TermTrie) else Strings.of_words(index.terms(ids))
+    words = np.column_stack([term_hashes(index, ids), _penalties(terms)]).astype(np.uint32)
+    by_worker = [words if own is None else words[own] for own in learned.merged_ids]
+    sketches = [np.zeros((0, SKETCH_BYTES), np.uint8)]
+    for (offsets, own, _), worker in zip(learned.blocks, learned.workers, strict=True):
+        minima = np.full((len(offsets) - 1, N_HASHES), _NO_WORD, np.uint32)
+        if job.compiled:
+            _min_hashes(offsets, own, by_worker[worker], _MULTIPLIERS, minima)
+        elif len(own):
+            hashes, penalties = by_worker[worker][own].T[:, :, None]
+            has_words, table = np.diff(offsets) > 0, (hashes * _MULTIPLIERS >> 8) * penalties
+            minima[has_words] = np.minimum.reduceat(table, offsets[:-1][has_words])
+        sketches.append(_packed(minima))
+    return np.vstack(sketches)
 
 
 def _packed(minima: Slots) -> Bytes:

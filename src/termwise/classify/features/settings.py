@@ -3,7 +3,7 @@
 Every number here was chosen by cross-validation on training data: see `benchmarks/defaults.py`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +14,13 @@ from termwise.classify.features.views import View
 from termwise.engine.runtime.dtypes import Counts
 from termwise.state import State, saved_count
 from termwise.vectorizers.count import CountVectorizer
-from termwise.vectorizers.hashing import HashingVectorizer
 from termwise.weighting.weights import SchemeConfig
 
 _SHORT_TEXT = 400
 _PRUNED_CORPUS = 3_000_000
 _LARGE_CORPUS = 8_000_000
 _CHARACTER_REACH = 500
-_WEIGHTS_A_VIEW = 2**27
+WEIGHTS_A_VIEW = 2**27
 _PAPERS_SCHEMES = ("tfidf-classic", "ci", "ci-scaled", "di")
 _SAMPLED = 100
 
@@ -153,7 +152,7 @@ class AutoSettings(NamedTuple):
         longest = 1 if syllables > 0.5 else 3 if phrases and not self.n_features else 2
         # Whoever sets the n-grams or a stop list means words, and only words.
         is_free = _is_auto(model.ngram_range) and model.stop_words is None
-        words = self._vectorizer(
+        words = self._analysis(
             ngram_range=_given(model.ngram_range, (1, longest)),
             token_pattern=model.token_pattern or ("auto+symbols" if is_free else "auto"),
             stop_words=model.stop_words,
@@ -169,27 +168,23 @@ class AutoSettings(NamedTuple):
             sizes, reach = model.char_ngram_range, None
         elif phrases or not is_free:
             sizes = None
+        word_view = View(column, words, lead_weight=model.lead_weight, n_features=self.n_features)
         if sizes is None:
-            return [View(column, words, 1.0, None, model.lead_weight)]
-        characters, part = (
-            self._vectorizer(analyzer="char_wb", ngram_range=sizes),
-            0.3 if reach else 0.5,
-        )
+            return [word_view]
+        part = 0.3 if reach else 0.5
+        characters = self._analysis(analyzer="char_wb", ngram_range=sizes)
         return [
-            View(column, words, 1 - part, None, model.lead_weight),
-            View(column, characters, part, reach),
+            replace(word_view, share=1 - part),
+            View(column, characters, part, reach, n_features=self.n_features),
         ]
 
-    def _vectorizer(self, **analysis: Any) -> CountVectorizer | HashingVectorizer:
+    def _analysis(self, **parameters: Any) -> dict[str, Any]:
         model = self.model
-        analysis.update(
-            lowercase=model.lowercase,
-            strip_accents=model.strip_accents,
-            dtype=np.float32,
+        return {**parameters, "lowercase": model.lowercase, "strip_accents": model.strip_accents}
+
+    def vectorizer(self, view: View) -> CountVectorizer:
+        """Return what checks a view's parameters, and learns its vocabulary."""
+        most = _given(self.model.max_features, WEIGHTS_A_VIEW // self.n_classes)
+        return CountVectorizer(
+            min_df=self._min_df, max_features=most, dtype=np.float32, **view.parameters
         )
-        if self.n_features:
-            return HashingVectorizer(
-                n_features=self.n_features, norm=None, alternate_sign=False, **analysis
-            )
-        most = _given(model.max_features, _WEIGHTS_A_VIEW // self.n_classes)
-        return CountVectorizer(min_df=self._min_df, max_features=most, **analysis)

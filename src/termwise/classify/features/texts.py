@@ -5,9 +5,9 @@ from hashlib import blake2b
 from itertools import chain
 from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
 
+from termwise.analysis.analyzer import as_plain_str
 from termwise.column_names import normalize_name
 from termwise.engine.runtime.dtypes import Array, Keys
 from termwise.errors import InputError
@@ -19,12 +19,13 @@ _WHITESPACE = b" \t\r\n"
 
 def _as_list(documents: Any) -> list[str]:
     """Read texts; a null is an empty one, as it is in a table with several text columns."""
-    intake = DocumentReader(
-        lambda text: text.decode() if isinstance(text, bytes) else text, True, False, True
+    if type(documents) is list and set(map(type, documents)) <= {str}:
+        return documents
+    reader = DocumentReader(
+        lambda text: text.decode() if isinstance(text, bytes) else text, empty_if_missing=True
     )
-    return list(
-        chain.from_iterable(batch.as_list() for batch in intake.batches(as_column(documents)))
-    )
+    batches = reader.batches(as_column(documents))
+    return list(map(as_plain_str, chain.from_iterable(batch.as_list() for batch in batches)))
 
 
 def _named_columns(X: Any) -> dict[str, Any] | None:
@@ -39,6 +40,8 @@ def _named_columns(X: Any) -> dict[str, Any] | None:
                 raise TypeError(f"Row 0 is a dict, but row {number} is {type(row).__name__}.")
         names = dict.fromkeys(chain.from_iterable(X))
         return {str(name): [row.get(name) for row in X] for name in names}
+    import narwhals as nw  # Not for a list, which a command on a small file has.
+
     frame = nw.from_native(X, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         return None
@@ -90,6 +93,9 @@ class Texts(NamedTuple):
         return self._replace(
             columns=tuple([column[row] for row in numbers] for column in self.columns)
         )
+
+    def between(self, start: int, stop: int) -> "Texts":
+        return Texts(tuple(column[start:stop] for column in self.columns), self.names)
 
     def joined(self) -> list[str]:
         """Return one text a row, with a line break between its columns."""

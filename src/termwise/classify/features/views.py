@@ -1,69 +1,103 @@
 """A classifier's features: for each text column, a view of its words and perhaps of its characters."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from termwise.analysis.preprocess import compose, tidy
 from termwise.classify.features.texts import Texts
+from termwise.engine.csr.assemble import OutputFormat, stack
 from termwise.engine.csr.matrix import Matrix
-from termwise.engine.runtime.dtypes import Array, Floats
+from termwise.engine.runtime.dtypes import INT32_MAX, Array, Floats
 from termwise.engine.termdict.murmur import hash_columns
 from termwise.errors import InputError
 from termwise.state import State, require, saved_count
-from termwise.vectorizers.count import CountVectorizer
-from termwise.vectorizers.counting.counters import plain_hashes
-from termwise.vectorizers.hashing import HashingVectorizer
+from termwise.vectorizers.counting import passes
+from termwise.vectorizers.counting.counters import HashingCounter, plain_hashes
+from termwise.vectorizers.counting.job import Job
+from termwise.vectorizers.plan import AnalyzerBuilder, ExecutionPlan
+from termwise.vectorizers.vocabulary.terms import Vocabulary
 
 LEAD_CHARACTERS = 100
+ANALYSIS_PARAMETERS = (
+    *("analyzer", "ngram_range", "token_pattern", "stop_words", "lowercase", "strip_accents"),
+    *("segmenter", "user_words", "stem_language"),
+)
 
+_COUNTS = OutputFormat(np.dtype(np.float32))
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff]")
 _LEAD = re.compile(rf"(?s)\s*.{{0,{LEAD_CHARACTERS}}}[^\W\u0e00-\U0010ffff]{{0,30}}")
 
 
-def _without_formatting(text: str) -> str:
+def without_formatting(text: str) -> str:
     """Remove what tells how a text was saved, not what it says. Words never include it anyway."""
-    return _CONTROLS.sub(" ", text if text.isascii() else compose(tidy(text)))
+    if not text.isascii():
+        text = compose(tidy(text))
+    return text if text.isprintable() else _CONTROLS.sub(" ", text)
 
 
 def _lead(text: str) -> str:
     return text[: _LEAD.match(text).end()]  # type: ignore[union-attr]
 
 
-class View(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class View:
+    """One kind of term from one text column. It counts them without scikit-learn."""
+
     column: int
-    vectorizer: CountVectorizer | HashingVectorizer
-    share: float
+    parameters: dict[str, Any]
+    """Some of a vectorizer's `ANALYSIS_PARAMETERS`."""
+    share: float = 1.0
     """Its part of the squared length of its column's features."""
     reach: int | None = None
     """How many characters of a text it reads; None for all."""
     lead_weight: float = 0.0
     """What an occurrence near the start of the text counts, on top of its 1."""
+    n_features: int | None = None
+    """The number of columns, if terms are hashed. Otherwise the fit gives it a `vocabulary`."""
+    vocabulary: Vocabulary | None = None
     least_density: float = 0.0
     """A text with no more known words per character than this is foreign to a view of words."""
+    stop_list: list[str] | None = None
+    """The words of a built-in stop list, as a model file had them."""
+    _hashers: list[HashingCounter] = field(default_factory=list, init=False)
+
+    @cached_property
+    def analysis(self) -> AnalyzerBuilder:
+        builder = AnalyzerBuilder(**self.parameters)
+        builder.set_state({"stop_words": self.stop_list})
+        return builder
+
+    @cached_property
+    def plan(self) -> ExecutionPlan:
+        return self.analysis.execution_plan()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {
+            name: value for name, value in vars(self).items() if name not in ("analysis", "plan")
+        }
+        return state | {"_hashers": []}
 
     @property
     def is_words(self) -> bool:
-        return bool(self.vectorizer.analyzer == "word")
+        return bool(self.analysis.analyzer == "word")
 
     @property
     def is_hashed(self) -> bool:
-        return isinstance(self.vectorizer, HashingVectorizer)
+        return self.n_features is not None
 
     @property
     def width(self) -> int:
-        vectorizer = self.vectorizer
-        if isinstance(vectorizer, HashingVectorizer):
-            return int(vectorizer.n_features)
-        return vectorizer.current_vocabulary().size
+        return int(self.n_features or 0) if self.vocabulary is None else self.vocabulary.size
 
     def space_columns(self) -> list[int]:
         """Return the column of the bare space, if there is one. It only counts the words."""
-        vectorizer = self.vectorizer
-        if self.is_words or vectorizer.ngram_range[0] > 1:
+        if self.is_words or self.analysis.ngram_range[0] > 1:
             return []
-        if isinstance(vectorizer, HashingVectorizer):
+        if self.is_hashed:
             return hash_columns(plain_hashes([" "]), self.width).tolist()
         return [0] if self.names(np.array([0]), None) == [" "] else []  # It sorts first.
 
@@ -71,26 +105,51 @@ class View(NamedTuple):
         return np.fromiter(map(len, texts.columns[self.column]), np.float32, texts.n_rows)
 
     def documents(self, texts: Texts) -> list[str]:
+        """Return the column's texts as this view reads them."""
         column = texts.columns[self.column]
-        return (
-            column
-            if self.is_words
-            else [_without_formatting(text[: self.reach]) for text in column]
-        )
+        if self.is_words:
+            return column
+        return [without_formatting(text[: self.reach]) for text in column]
 
-    def count(self, texts: Texts, fit: bool = False) -> Matrix:
-        documents, vectorizer = self.documents(texts), self.vectorizer
-        counts = vectorizer.fit_transform(documents) if fit else vectorizer.transform(documents)
-        if self.lead_weight:
-            counts = counts + np.float32(self.lead_weight) * vectorizer.transform(
-                list(map(_lead, documents))
+    def count(self, texts: Texts) -> Matrix:
+        documents = self.documents(texts)
+        return self.with_leads(self._count(documents), documents)
+
+    def with_leads(self, counts: Matrix, documents: list[str]) -> Matrix:
+        """Add what the starts of the documents count on top."""
+        if not self.lead_weight:
+            return counts
+        return counts + np.float32(self.lead_weight) * self._count(list(map(_lead, documents)))
+
+    def _count(self, documents: list[str]) -> Matrix:
+        job = Job(self.plan, documents)
+        if self.vocabulary is None:
+            blocks = job.run(partial(HashingCounter, job.config, self.width, False), self._hashers)
+        else:
+            blocks = passes.count_terms(job, self.vocabulary)
+        return stack(list(blocks), self.width, _COUNTS, job.compiled)
+
+    def names(self, columns: Array, texts: Texts | None) -> list[str]:
+        """Name columns. Hashed ones are named by the terms of `texts` that fall in them, or ""."""
+        if self.vocabulary is not None:
+            return self.vocabulary.terms_at(columns)
+        if texts is None:
+            raise InputError(
+                "A model on hashed features keeps no terms: pass some texts to name them."
             )
-        return counts
+        listed = self.terms_by_column(texts)
+        return [listed.get(column, [""])[0] for column in columns.tolist()]
+
+    def terms_by_column(self, texts: Texts) -> dict[int, list[Any]]:
+        return passes.terms_by_column(Job(self.plan, self.documents(texts)), self.width)
 
     def saved(self) -> State:
         return {
             "column": self.column,
-            "vectorizer": self.vectorizer,
+            "parameters": self.parameters,
+            "stop_words": self.analysis.get_state()["stop_words"],
+            "n_features": self.n_features,
+            "vocabulary": self.vocabulary and self.vocabulary.saved(),
             "share": self.share,
             "reach": self.reach,
             "lead_weight": self.lead_weight,
@@ -99,28 +158,20 @@ class View(NamedTuple):
 
     @classmethod
     def restored(cls, state: State, n_columns: int) -> "View":
-        vectorizer = state["vectorizer"]
-        require(type(vectorizer) in (CountVectorizer, HashingVectorizer), "a view's vectorizer")
-        require(vectorizer.input == "content", "a view's input")
-        require(vectorizer.dtype == np.float32, "a view's dtype")
+        require(set(state["parameters"]) <= set(ANALYSIS_PARAMETERS), "a view's parameters")
         require(saved_count(state, "column") < n_columns, "a view's column")
-        return cls(
+        is_hashed = state["vocabulary"] is None
+        view = cls(
             column=state["column"],
-            vectorizer=vectorizer,
+            parameters=state["parameters"],
             share=float(state["share"]),
             reach=None if state["reach"] is None else saved_count(state, "reach"),
             lead_weight=float(state["lead_weight"]),
+            n_features=saved_count(state, "n_features") if is_hashed else None,
+            vocabulary=None if is_hashed else Vocabulary.restored(state["vocabulary"], True),
             least_density=float(state["least_density"]),
+            stop_list=state["stop_words"],
         )
-
-    def names(self, columns: Array, texts: Texts | None) -> list[str]:
-        """Name columns. Hashed ones are named by the terms of `texts` that fall in them, or ""."""
-        vectorizer = self.vectorizer
-        if isinstance(vectorizer, CountVectorizer):
-            return vectorizer.current_vocabulary().terms_at(columns)
-        if texts is None:
-            raise InputError(
-                "A model on hashed features keeps no terms: pass some texts to name them."
-            )
-        listed = vectorizer.terms_by_column(self.documents(texts))
-        return [listed.get(column, [""])[0] for column in columns.tolist()]
+        require(0 < view.width <= INT32_MAX and view.share >= 0, "a view's size")
+        list(view.analysis.build_analyzer()("a test"))  # It raises if a parameter is wrong.
+        return view

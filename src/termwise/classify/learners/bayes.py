@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from termwise.classify.learners.linear import LinearScorer, WeightedRows
+from termwise.classify.learners.pruning import MOST_DENSE_CLASSES
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Floats
 from termwise.errors import InputError
 from termwise.state import State, require, saved_array
+from termwise.weighting.statistics import check_table_size
 
 ALPHAS = (0.03, 0.01, 0.1, 0.003, 0.3, 0.001, 1.0, 0.0003, 3.0, 0.0001)
 """The values that "auto" tries. Where held-out rows cannot tell them apart, the earlier wins."""
@@ -63,6 +65,9 @@ class ClassSums:
     def linear(self, kind: str, alpha: float) -> LinearScorer:
         """Return the model: "nb", "complement-nb", "balanced" (no class is likelier or wordier
         than another) or "one-vs-rest". The table may take gigabytes, so it is changed in place."""
+        if kind == "balanced" and len(self.class_rows) > MOST_DENSE_CLASSES:
+            return self._sparse_balanced(alpha)
+        check_table_size(*self.by_class.shape)
         table = np.zeros((len(self.overall) + 1, len(self.class_rows)), np.float32)
         weights = self.by_class.T.astype(np.float32).toarray(out=table[:-1])
         rows = np.maximum(self.class_rows, 1e-3)
@@ -85,4 +90,24 @@ class ClassSums:
         weights[self.overall == 0] = 0
         if kind != "one-vs-rest":  # Centring changes no probability, and makes weights readable.
             table -= table.mean(axis=1, keepdims=True)
-        return LinearScorer(table)
+        return LinearScorer(weights, table[-1])
+
+    def _sparse_balanced(self, alpha: float) -> LinearScorer:
+        """Return "balanced" without a dense table, by adding to each term's weights a constant.
+
+        That changes no probability. It makes a rare term's weight 0 in the classes that lack it,
+        and centres a common term's weights.
+        """
+        coef, mass = self.by_class.T.tocsr(), np.maximum(self.by_class.sum(axis=1), 1e-9)
+        coef.data = np.log1p(
+            coef.data * (mass.mean() / mass / alpha)[coef.indices], dtype=np.float32
+        )
+        (width, n_classes), lengths = coef.shape, np.diff(coef.indptr)
+        is_common = 4 * lengths > n_classes
+        means = np.repeat(
+            coef[np.flatnonzero(is_common)].sum(axis=1) / np.float32(n_classes), n_classes
+        )
+        classes = np.tile(np.arange(n_classes, dtype=np.int32), is_common.sum())
+        indptr = np.append(0, is_common.cumsum() * n_classes).astype(coef.indptr.dtype)
+        centres = sparse.csr_array((means, classes, indptr), (width, n_classes))
+        return LinearScorer(coef - centres, np.zeros(n_classes, np.float32))

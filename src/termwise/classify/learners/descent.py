@@ -11,12 +11,12 @@ from termwise.engine.csr.matrix import Matrix
 from termwise.engine.jit.decorators import inlined, intrinsics, kernel, summing_kernel
 from termwise.engine.runtime.dtypes import Array, Floats, Ids
 from termwise.engine.runtime.memory import zeros
-from termwise.engine.runtime.threads import raise_if_cancelled, thread_map
+from termwise.engine.runtime.threads import raise_if_cancelled
 
 INTERCEPT_SCALING = 0.3
 """The constant feature. At 1 it would outweigh a whole row, and descent would take twice as long."""
 
-_LANES = 8
+LANES = 8
 _MOST_EPOCHS = 200
 _AHEAD = 16
 _ROWS_A_CALL = 2**13
@@ -46,7 +46,7 @@ def _score(columns: Array, values: Floats, weights: Floats, scores: Floats) -> N
     else:
         for at in range(columns.size):
             intrinsics.prefetch(
-                weights, _LANES * np.int64(columns[min(at + _AHEAD, columns.size - 1)])
+                weights, LANES * np.int64(columns[min(at + _AHEAD, columns.size - 1)])
             )
             intrinsics.add_lanes(scores, 0, weights, columns[at], values[at])
 
@@ -117,7 +117,7 @@ def _visit(
     Return the new `kept`, and the largest change in a score.
     """
     (indptr, indices, data), (first, last, kept) = matrix, span
-    scores, steps = np.zeros((1, _LANES), np.float32), np.zeros((1, _LANES), np.float32)
+    scores, steps = np.zeros((1, LANES), np.float32), np.zeros((1, LANES), np.float32)
     worst = 0.0
     for at in range(first, last):
         row = rows[at]
@@ -170,24 +170,17 @@ def descend(
     tolerance: float = 0.3,
     n_jobs: int | None = -1,
 ) -> Floats:
-    """Learn from a float32 matrix, with signed costs by row and class.
+    """Learn up to LANES classes from a float32 matrix, with signed costs by row and class.
 
     Return weights by term and class, then one row of intercepts. Given `start`, the penalty is on
     the distance from it, which is how a stream is learned batch by batch.
     """
     n_classes = costs.shape[1]
-    lanes = 1 if n_classes == 1 else _LANES
-    weights = np.empty((features.shape[1] + 1, n_classes), np.float32)
-
-    def learn(first: int) -> None:
-        group, used = slice(first, first + lanes), min(lanes, n_classes - first)
-        own_costs = np.zeros((len(costs), lanes), np.float32)
-        own_costs[:, :used] = costs[:, group]
-        own = zeros((len(weights), lanes), np.float32)
-        if start is not None:
-            own[:, :used] = start[:, group]
-        _descend(features, own_costs, own, logistic, tolerance)
-        weights[:, group] = own[:, :used]
-
-    list(thread_map(learn, range(0, n_classes, lanes), n_jobs))
-    return weights
+    lanes = 1 if n_classes == 1 else LANES
+    padded = np.zeros((len(costs), lanes), np.float32)
+    padded[:, :n_classes] = costs
+    weights = zeros((features.shape[1] + 1, lanes), np.float32)
+    if start is not None:
+        weights[:, :n_classes] = start
+    _descend(features, padded, weights, logistic, tolerance)
+    return weights[:, :n_classes]

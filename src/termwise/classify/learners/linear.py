@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from termwise.engine.csr.matrix import Matrix
+from termwise.engine.csr.products import product
 from termwise.engine.runtime.dtypes import Array, Floats, Keys, offsets_of
+from termwise.state import State, require, saved_array
+from termwise.weighting.fitted_scheme import FittedScheme
 from termwise.weighting.labels import Labels
-from termwise.weighting.weights import FittedScheme
 
 
 class CountedRows(NamedTuple):
@@ -55,26 +57,57 @@ class FeatureWeighter(NamedTuple):
         if len(views) == 1:
             return views[0]
         for view, share in zip(views, self.shares, strict=True):
-            view.data *= np.float32(share**0.5)
+            view.data *= view.dtype.type(share**0.5)
         return sparse.hstack(views, "csr")
 
-    def densities(self, view: int, counts: Matrix, lengths: Floats) -> Floats:
-        """Return how many of a view's terms each text has for a character, counting known ones."""
+    def known(self, view: int, counts: Matrix) -> Floats:
+        """Return how often each text has those of a view's terms that have a weight."""
         is_known = self.weightings[view].term_weights[counts.indices] != 0
         totals = np.append(0, (counts.data * is_known).cumsum(dtype=np.float64))
-        return (np.diff(totals[counts.indptr]) / np.maximum(lengths, 1)).astype(np.float32)
+        return np.diff(totals[counts.indptr])
 
 
 class LinearScorer(NamedTuple):
-    weights: Floats
-    """By feature and class, then one row of intercepts."""
+    coef: Any
+    """By feature and class: an array or, once it is pruned, a CSR matrix."""
+    intercepts: Floats
 
     @property
     def width(self) -> int:
-        return len(self.weights) - 1
+        return int(self.coef.shape[0])
 
     def __call__(self, features: Matrix) -> Floats:
-        return features @ self.weights[:-1] + self.weights[-1]
+        return product(features, self.coef) + self.intercepts
+
+    def times(self, factor: float) -> "LinearScorer":
+        return LinearScorer(self.coef * np.float32(factor), self.intercepts * np.float32(factor))
+
+    def rows(self, features: Array) -> Floats:
+        """Return some features' coefficients, as an array."""
+        return self.coef[features].toarray() if sparse.issparse(self.coef) else self.coef[features]
+
+    def of_class(self, label: int) -> Floats:
+        column = self.coef[:, [label]]
+        return (column.toarray() if sparse.issparse(column) else column)[:, 0]
+
+    def saved(self) -> State:
+        """Two classes whose coefficients mirror each other are saved as one."""
+        coef = self.coef
+        if not sparse.issparse(coef) and coef.shape[1] == 2 and (coef[:, 0] == -coef[:, 1]).all():
+            coef = coef[:, 1]
+        return {"coef": coef, "intercepts": self.intercepts}
+
+    @classmethod
+    def restored(cls, state: State, width: int, n_classes: int) -> "LinearScorer":
+        if sparse.issparse(coef := state["coef"]):
+            require(
+                coef.shape == (width, n_classes) and coef.dtype == np.float32, "the coefficients"
+            )
+        elif n_classes == 2 and np.ndim(coef) == 1:
+            coef = np.outer(saved_array(state, "coef", "float32", width), np.array([-1, 1], "f4"))
+        else:
+            coef = saved_array(state, "coef", "float32", width, n_classes)
+        return cls(coef, saved_array(state, "intercepts", "float32", n_classes))
 
 
 class SklearnScorer(NamedTuple):
@@ -121,9 +154,6 @@ def joined_scorer(parts: list[Any], factors: Floats) -> Scorer:
         return parts[0]
     if not all(isinstance(part, LinearScorer) for part in parts):
         return SummedScorer(parts, factors)
-    tables = [
-        np.float32(factor) * part.weights for factor, part in zip(factors, parts, strict=True)
-    ]
-    return LinearScorer(
-        np.vstack([*(table[:-1] for table in tables), sum(table[-1] for table in tables)])
-    )
+    coefs, intercepts = zip(*map(LinearScorer.times, parts, factors), strict=True)
+    coef = sparse.vstack(coefs, "csr") if sparse.issparse(coefs[0]) else np.vstack(coefs)
+    return LinearScorer(coef, np.sum(intercepts, axis=0))

@@ -29,6 +29,7 @@ def fit_sklearn_learner(rows: WeightedRows, learner: Any) -> Scorer:
     coef = sparse.vstack([sparse.csr_array(part.coef_) for part in parts]).toarray()
     intercepts = np.broadcast_to(np.hstack([part.intercept_ for part in parts]), len(coef))
     table = np.vstack([coef.T, intercepts])
-    linear = LinearScorer(np.hstack([-table, table]) if len(coef) == 1 else table.copy("C"))
+    table = np.hstack([-table, table]) if len(coef) == 1 else table.copy("C")
+    linear = LinearScorer(table[:-1], table[-1])
     ours, theirs = linear(features[:50]), scorer(features[:50])
     return linear if ours.shape == theirs.shape and np.allclose(ours, theirs) else scorer

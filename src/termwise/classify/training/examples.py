@@ -117,6 +117,8 @@ class SplitExamples(NamedTuple):
         texts, labels, weights, *_ = self.examples
         if not counts or counts[0] is None:
             counts = [view.count(texts) for view in views]
+        elif views[0].lead_weight:
+            counts = [views[0].with_leads(counts[0], views[0].documents(texts)), *counts[1:]]
         lengths = views[0].lengths(texts)
         return CountedRows(tuple(counts), labels, weights, lengths, self.clusters, self.fold_keys)
 

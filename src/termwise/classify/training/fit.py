@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.classify.confidence.calibration import Calibration
 from termwise.classify.confidence.review import HeldOutReport, least_density
 from termwise.classify.duplicates.clusters import Clusters, TrainingTexts
 from termwise.classify.features.settings import AutoSettings, Settings
 from termwise.classify.features.views import View
 from termwise.classify.learners.linear import CountedRows, FeatureWeighter, joined_scorer
 from termwise.classify.model import Model
+from termwise.classify.training.calibrating import fit_calibration
 from termwise.classify.training.examples import CorpusSummary, SplitExamples, Task
 from termwise.classify.training.learning import BAYES, MARGINS, FittedLearner, learn
 from termwise.classify.training.shards import Shards
@@ -23,8 +23,8 @@ from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 from termwise.progress import tracked
 from termwise.state import State
+from termwise.vectorizers.hashing import HashingVectorizer
 from termwise.vectorizers.vocabulary.pruning import EmptyVocabularyError
-from termwise.weighting.statistics import check_table_size
 
 
 class ColumnModel(NamedTuple):
@@ -44,19 +44,24 @@ class Trained(NamedTuple):
 
 
 def _count(
-    rows: Shards[SplitExamples], views: list[View]
+    rows: Shards[SplitExamples], auto: AutoSettings
 ) -> tuple[tuple[View, ...], Shards[CountedRows]]:
     """Fit the vocabularies and count. Rows in memory are read once; a view with no terms is dropped."""
-    kept, counts, failures = [], [], []
+    views, kept, counts, failures = auto.views(), [], [], []
     for view in tracked(views, "Counting terms", len(views)):
-        try:
-            counts.append(rows.fit_vocabulary(view))
+        vectorizer = auto.vectorizer(view)
+        if view.is_hashed:
+            HashingVectorizer(**view.parameters).fit([])  # It checks the parameters.
             kept.append(view)
+            continue
+        try:
+            counts.append(rows.fit_vocabulary(view, vectorizer))
+            kept.append(replace(view, vocabulary=vectorizer.current_vocabulary()))
         except EmptyVocabularyError as error:
             failures.append(error)
     if not kept:
         raise failures[0]
-    fitted = tuple(kept) if len(kept) > 1 else (kept[0]._replace(share=1.0),)
+    fitted = tuple(kept) if len(kept) > 1 else (replace(kept[0], share=1.0),)
     return fitted, rows.map(SplitExamples.counted, fitted, counts)
 
 
@@ -69,7 +74,7 @@ def _train_column(
 ) -> ColumnModel:
     """Fit on all rows, and again without each fold, to score that."""
     settings, multilabel = auto.settings(), auto.multilabel
-    views, rows = _count(examples, auto.views())
+    views, rows = _count(examples, auto)
 
     def fit(fold: tuple[float, float] | None) -> Any:
         if fold is None:
@@ -109,7 +114,7 @@ def _train_columns(
 def _judged(column: ColumnModel, held: HeldOut, task: Task) -> tuple[Flags, Array]:
     """Flag the held-out rows that a column gets exactly right, and rank each row's classes."""
     scores = tune(held, column.learned, column.settings, task)[1]
-    calibration = Calibration.fitted(scores, held.truth, task.multilabel, task.allows_none)
+    calibration = fit_calibration(scores, held.truth, task.multilabel, task.allows_none)
     return (calibration.decide(scores)[0] == held.truth).all(axis=1), scores.argsort(axis=1)
 
 
@@ -156,7 +161,7 @@ def train(
 def _described(column: ColumnModel, share: float) -> State:
     """Say what was chosen for a text column."""
     settings = column.settings
-    lengths = {view.is_words: view.vectorizer.ngram_range for view in column.views}
+    lengths = {view.is_words: view.analysis.ngram_range for view in column.views}
     return {
         "column": column.views[0].column,
         "share": float(share),
@@ -185,10 +190,9 @@ def assemble(
     views: list[View] = []
     for column in (columns[number] for number in used):
         words, *others = column.views
-        views += [words._replace(least_density=least_density(column.held.densities)), *others]
-    check_table_size(len(task.classes), sum(view.width for view in views))
+        views += [replace(words, least_density=least_density(column.held.densities)), *others]
     scores = np.tensordot(weights, tables, 1)
-    calibration = Calibration.fitted(scores, truth, task.multilabel, task.allows_none)
+    calibration = fit_calibration(scores, truth, task.multilabel, task.allows_none)
     weightings = [own for number in used for own in columns[number].learned.weighter.weightings]
     model = Model(
         classes=task.classes,

@@ -17,11 +17,13 @@ from termwise.classify.learners.linear import (
 from termwise.classify.learners.margins import Objective
 from termwise.classify.training.shards import Shards, added
 from termwise.engine.runtime.dtypes import Floats
+from termwise.weighting.fitted_scheme import FittedScheme
 from termwise.weighting.statistics import TermStats, check_table_size
-from termwise.weighting.weights import FittedScheme
 
 BAYES, MARGINS = ("nb", "complement-nb"), ("svm", "logistic")
 _BLENDED_ALPHA = 0.01
+_MOST_CELLS = 2**23
+"""How many pairs of a term and a class settle a stream's term weights."""
 
 
 class FittedLearner(NamedTuple):
@@ -48,12 +50,15 @@ class FittedLearner(NamedTuple):
         return self.sums.linear(*self.bayes[number - (self.scorer is not None)])
 
     def mixed(self, mix: Floats) -> Scorer:
-        """Return the weighted sum of the components."""
+        """Return one component, or the margin learner plus some naive Bayes."""
         first, *rest = np.flatnonzero(mix).tolist()
         if not rest:
             return self.component(first)
-        tables = (np.float32(mix[n]) * self.component(n)[0] for n in (first, *rest))
-        return LinearScorer(sum(tables))  # type: ignore[arg-type]
+        assert isinstance(self.scorer, LinearScorer) and self.sums is not None
+        bayes = self.sums.linear(*self.bayes[0]).times(mix[1])
+        return LinearScorer(
+            self.scorer.coef + bayes.coef, self.scorer.intercepts + bayes.intercepts
+        )
 
 
 def _gather(rows: CountedRows) -> tuple[TermStats, ...]:
@@ -92,6 +97,14 @@ def _bayes_components(settings: Settings, multilabel: bool) -> tuple[tuple[str, 
     return ()
 
 
+def _is_settled(before: FittedLearner) -> bool:
+    """Say whether a stream's statistics stop growing, to bound its memory, until a new class comes."""
+    if not isinstance(before.scorer, LinearScorer):
+        return False
+    has_all_classes = len(before.scorer.intercepts) == before.stats[0].n_classes
+    return has_all_classes and sum(own.sums[0].nnz for own in before.stats) > _MOST_CELLS
+
+
 def learn(
     counted: Shards[CountedRows],
     settings: Settings,
@@ -100,8 +113,12 @@ def learn(
     before: FittedLearner | None = None,
 ) -> FittedLearner:
     """Learn from these rows alone or, given `before`, on top of what it learned."""
-    stats = counted.total(_gather)
-    stats = stats if before is None else added(before.stats, stats)
+    is_settled = before is not None and _is_settled(before)
+    if before is not None and is_settled:
+        stats = before.stats
+    else:
+        stats = counted.total(_gather)
+        stats = stats if before is None else added(before.stats, stats)
     n_features = sum(len(own.df) for own in stats)
     check_table_size(stats[0].n_classes, n_features)
     weighter = fit_weighter(stats, settings, views)
@@ -117,6 +134,8 @@ def learn(
     elif settings.learner not in BAYES:
         scorer = weighted.fit_sklearn_learner(settings.learner)
     bayes = _bayes_components(settings, multilabel) if before is None else before.bayes
+    if before is not None and is_settled:
+        return before._replace(scorer=scorer)
     sums = weighted.total(ClassSums.of) if bayes else None
     if before is not None and before.sums is not None:
         sums = added(before.sums, sums)

@@ -13,6 +13,7 @@ from termwise.classify.features.settings import Settings
 from termwise.classify.features.views import View
 from termwise.classify.learners.bayes import ClassSums
 from termwise.classify.learners.linear import LinearScorer
+from termwise.classify.learners.pruning import MOST_DENSE_CLASSES
 from termwise.classify.model import Model
 from termwise.classify.training.examples import Examples, SplitExamples, Task
 from termwise.classify.training.fit import ColumnModel, Trained, assemble
@@ -21,7 +22,7 @@ from termwise.classify.training.shards import InMemory
 from termwise.classify.training.tuning import HeldOut, most_held_out
 from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
-from termwise.state import State, require, saved_array
+from termwise.state import State, require
 from termwise.weighting.labels import class_numbers
 from termwise.weighting.statistics import TermStats
 
@@ -37,10 +38,14 @@ def _with_classes(column: ColumnModel, old: Array, classes: Array) -> ColumnMode
         (np.ones(len(old)), (place, range(len(old)))), (len(classes), len(old))
     )
     if isinstance(learned.scorer, LinearScorer):
-        weights = np.zeros((len(learned.scorer.weights), len(classes)), np.float32)
-        weights[-1] = -1
-        weights[:, place] = learned.scorer.weights
-        learned = learned._replace(scorer=LinearScorer(weights))
+        intercepts = np.full(len(classes), -1, np.float32)
+        intercepts[place] = learned.scorer.intercepts
+        coef, columns = learned.scorer.coef, spread.T.astype(np.float32)
+        if len(classes) > MOST_DENSE_CLASSES:
+            coef = sparse.csr_array(sparse.csr_array(coef) @ columns)
+        else:
+            coef = np.ascontiguousarray(coef @ columns)
+        learned = learned._replace(scorer=LinearScorer(coef, intercepts))
     if (sums := learned.sums) is not None:
         sums = replace(sums, by_class=spread @ sums.by_class, class_rows=spread @ sums.class_rows)
     scores = held.scores.min(axis=2, keepdims=True).repeat(len(classes), axis=2)
@@ -89,7 +94,7 @@ def saved_column(column: ColumnModel) -> State:
         "views": [view.saved() for view in views],
         "settings": settings.saved(),
         "stats": [stats.saved() for stats in learned.stats],
-        "weights": learned.scorer and learned.scorer[0],
+        "scorer": learned.scorer.saved() if isinstance(learned.scorer, LinearScorer) else None,
         "bayes": learned.bayes,
         "sums": learned.sums and learned.sums.saved(),
         "held": held.saved(),
@@ -106,7 +111,7 @@ def restored_column(state: State, model: Model) -> ColumnModel:
     require(views and [len(own.df) for own in stats] == widths, "the statistics")
     scorer = None
     if settings.learner in MARGINS:
-        scorer = LinearScorer(saved_array(state, "weights", "float32", sum(widths) + 1, n_classes))
+        scorer = LinearScorer.restored(state["scorer"], sum(widths), n_classes)
     sums = state["sums"] and ClassSums.restored(state["sums"], n_classes, sum(widths))
     weighter = fit_weighter(stats, settings, views)
     learned = FittedLearner(stats, weighter, scorer, sums, tuple(state["bayes"]))

@@ -10,11 +10,12 @@ from typing import Any, Generic, TypeVar
 
 from termwise.classify.features.views import View
 from termwise.classify.learners.linear import LinearScorer, Scorer, WeightedRows
-from termwise.classify.learners.margins import Objective, fit_by_descent, fit_by_lbfgs
+from termwise.classify.learners.margins import Objective, fit_by_lbfgs, fit_in_memory
 from termwise.classify.learners.sklearn_learner import fit_sklearn_learner
 from termwise.classify.training.examples import SplitExamples
 from termwise.engine.csr.matrix import Matrix
 from termwise.errors import InputError
+from termwise.vectorizers.count import CountVectorizer
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -27,8 +28,8 @@ def added(left: Any, right: Any) -> Any:
     return left + right
 
 
-def _term_counts(rows: SplitExamples, view: View) -> Any:
-    return view.vectorizer.collect_statistics(view.documents(rows.examples.texts))
+def _term_counts(rows: SplitExamples, view: View, vectorizer: CountVectorizer) -> Any:
+    return vectorizer.collect_statistics(view.documents(rows.examples.texts))
 
 
 class Shards(ABC, Generic[Shard]):
@@ -43,10 +44,11 @@ class Shards(ABC, Generic[Shard]):
     def total(self, function: Callable[..., Result], *shared: Any) -> Result:
         """Return the sum of `function(shard, *shared)` over the shards, in their order."""
 
-    def fit_vocabulary(self: "Shards[SplitExamples]", view: View) -> Matrix | None:
-        """Fit a view's vocabulary. Return the rows' counts if they come for free."""
-        if not view.is_hashed:
-            view.vectorizer.fit_statistics(self.total(_term_counts, view))
+    def fit_vocabulary(
+        self: "Shards[SplitExamples]", view: View, vectorizer: CountVectorizer
+    ) -> Matrix | None:
+        """Fit a vectorizer to the texts as a view reads them. Return their counts if those are free."""
+        vectorizer.fit_statistics(self.total(_term_counts, view, vectorizer))
         return None
 
     def fit_margins(
@@ -71,13 +73,13 @@ class InMemory(Shards[Any]):
     def total(self, function: Callable[..., Result], *shared: Any) -> Result:
         return function(self._rows, *shared)
 
-    def fit_vocabulary(self, view: View) -> Matrix:
-        return view.count(self._rows.examples.texts, fit=True)
+    def fit_vocabulary(self, view: View, vectorizer: CountVectorizer) -> Matrix:
+        return vectorizer.fit_transform(view.documents(self._rows.examples.texts))
 
     def fit_margins(
         self, objective: Objective, width: int, start: LinearScorer | None
     ) -> LinearScorer:
-        return fit_by_descent(self._rows, objective, start)
+        return fit_in_memory(self._rows, objective, start)
 
     def fit_sklearn_learner(self, learner: Any) -> Scorer:
         return fit_sklearn_learner(self._rows, learner)

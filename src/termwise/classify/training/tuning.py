@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from termwise.classify.confidence.calibration import Calibration, top_class
+from termwise.classify.confidence.calibration import top_class
 from termwise.classify.features.settings import Settings
 from termwise.classify.learners.linear import CountedRows, LinearScorer, Scorer
+from termwise.classify.learners.pruning import pruned_for_model
+from termwise.classify.training.calibrating import fit_calibration
 from termwise.classify.training.examples import Task
 from termwise.classify.training.folds import N_FOLDS, fold_ranges
 from termwise.classify.training.learning import MARGINS, FittedLearner
@@ -50,7 +52,9 @@ class HeldOut:
         rows = rows.take(_firsts(rows.clusters))
         features = learned.weighter(rows.counts)
         scores = [learned.component(number)(features) for number in range(learned.n_components)]
-        densities = learned.weighter.densities(0, rows.counts[0], rows.lengths)
+        densities = (
+            learned.weighter.known(0, rows.counts[0]) / np.maximum(rows.lengths, 1)
+        ).astype(np.float32)
         return cls(
             np.stack(scores, dtype=np.float32), rows.labels.indicator(), densities, rows.clusters
         )
@@ -106,7 +110,7 @@ def first_good(candidates: Iterable[Floats], truth: Flags, task: Task, leeway: f
     qualities = []
     for scores in candidates:
         if task.multilabel:
-            chosen = Calibration.fitted(scores, truth, True, task.allows_none).decide(scores)[0]
+            chosen = fit_calibration(scores, truth, True, task.allows_none).choose(scores)
         else:
             chosen = top_class(scores)
         qualities.append(macro_f1(truth, chosen))
@@ -143,10 +147,13 @@ def tune(
     mix = _choose_mix(held, learned, settings.blend, task)
     scores: Floats = np.tensordot(mix, held.scores, 1)
     scorer = learned.mixed(mix)
-    if settings.learner in MARGINS and settings.balance and len(scores):
+    if settings.learner not in MARGINS:
+        return scorer, scores
+    assert isinstance(scorer, LinearScorer)
+    offsets: Floats = np.zeros(len(task.classes))
+    if settings.balance and len(scores):
         class_rows = learned.stats[0].class_docs.ravel()
         offsets = _logit_adjustment(scores, held.truth, class_rows, settings.balance, task)
         offsets -= offsets.mean()
-        scores, scorer = scores + offsets, LinearScorer(scorer[0].copy())
-        scorer.weights[-1] += offsets.astype(np.float32)
-    return scorer, scores
+    coef = pruned_for_model(scorer.coef, sum(own.n_terms for own in learned.stats))
+    return LinearScorer(coef, scorer.intercepts + offsets.astype(np.float32)), scores + offsets

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-import termwise
 from termwise.cli import arguments, printing
 
 SUMMARY = "compile the kernels now, as when building a container image"
@@ -14,5 +13,8 @@ def add_arguments(command: arguments.Arguments) -> None:
 
 
 def run(options: Namespace) -> None:
-    termwise.warmup()
+    from termwise.warming import compile_on_all_cores, warmup
+
+    compile_on_all_cores()
+    warmup()
     printing.show(options, {"ready": True}, lambda: printing.line("The kernels are ready."))

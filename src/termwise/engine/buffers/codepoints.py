@@ -65,11 +65,14 @@ class PointTable:
     def __init__(self) -> None:
         self.array = np.zeros(N_POINTS, np.int32)
 
+    def set(self, points: Ids, values: Ids | Sequence[int]) -> None:
+        self.array[points] = np.add(values, _UNSEEN)
+
     def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
         """Return each point's value. `fill` gives the values of the characters that are new."""
         values = np.empty(len(points), np.int32)
         if not look_up(points, self.array, values):
             new = np.unique(points[values == -_UNSEEN])
-            self.array[new] = np.add(fill(list(map(chr, new.tolist()))), _UNSEEN)
+            self.set(new, fill(list(map(chr, new.tolist()))))
             look_up(points, self.array, values)
         return values

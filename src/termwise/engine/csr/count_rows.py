@@ -25,7 +25,9 @@ class Block(NamedTuple):
 
 
 @kernel
-def _count(ngrams: Ids, offsets: Offsets, seen: Ids, bounds: Offsets, ids: Ids, counts: Ids) -> int:
+def count_ids(
+    ngrams: Ids, offsets: Offsets, seen: Ids, bounds: Offsets, ids: Ids, counts: Ids
+) -> int:
     """Count each row's ids, over all the n-gram lengths in `ngrams`. Return how many entries.
 
     `seen[id + 1]` is the running count, zero before and after. Its first entry takes the -1s,
@@ -61,7 +63,7 @@ class RowCounter:
     def __call__(self, ngrams: Ids, offsets: Offsets, n_ids: int) -> Block:
         self._seen, bounds = with_room(self._seen, n_ids + 1), np.empty_like(offsets)
         ids, counts = self._ids(ngrams.size + 1), self._counts(ngrams.size)
-        size = _count(ngrams, offsets, self._seen, bounds, ids, counts)
+        size = count_ids(ngrams, offsets, self._seen, bounds, ids, counts)
         return Block(bounds, ids[:size], counts[:size])
 
 

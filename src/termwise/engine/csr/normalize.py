@@ -13,12 +13,12 @@ from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 
-_POWERS = {None: 0, "l1": 1, "l2": 2}
+POWERS = {None: 0, "l1": 1, "l2": 2}
 _AHEAD = np.uint64(64)
 
 
 @kernel
-def _scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, power: int) -> None:
+def scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, power: int) -> None:
     """Multiply by the columns' weights, if there are any; then divide each row by its norm.
 
     Sums run in the row's order, so that both routes give the same bits.
@@ -54,13 +54,13 @@ class Scaling:
     def apply(self, indptr: Array, indices: Array, data: Floats, compiled: bool) -> None:
         """Scale in place the rows that `indptr` delimits, which may be a part of a matrix."""
         entries = slice(indptr[0], indptr[-1])
-        values, power = data[entries], _POWERS[self.norm]
+        values, power = data[entries], POWERS[self.norm]
         if self.sublinear:
             np.log(values, out=values)
             values += 1
         if compiled:
             weights = data[:0] if self.weights is None else self.weights
-            _scale_rows(indptr, indices, data, weights, power)
+            scale_rows(indptr, indices, data, weights, power)
             return
         if self.weights is not None:
             values *= self.weights[indices[entries]]

@@ -1,4 +1,4 @@
-"""Preparing code points for character n-ngrams."""
+"""Preparing code points for character n-grams."""
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def squeeze_spaces(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Of
 
 
 @kernel
-def _pad_words(
+def write_padded_words(
     points: Ids, offsets: Offsets, classes: Ids, out: Ids, bounds: Offsets, firsts: Offsets
 ) -> None:
     bounds[0] = firsts[0] = size = words = 0
@@ -62,13 +62,13 @@ def pad_words(points: Ids, offsets: Offsets, classes: Ids) -> tuple[Ids, Offsets
     most_words = (points.size + offsets.size) // 2
     out = np.empty(points.size + 2 * most_words, np.int32)
     bounds, firsts = np.empty(most_words + 1, np.int64), np.empty(offsets.size, np.int64)
-    _pad_words(points, offsets, classes, out, bounds, firsts)
+    write_padded_words(points, offsets, classes, out, bounds, firsts)
     n_words = firsts[-1]
     return out[: bounds[n_words]], bounds[: n_words + 1], firsts
 
 
 @kernel
-def _list_by_word(ngrams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
+def list_by_word(ngrams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets: Offsets) -> None:
     offsets[0] = size = 0
     for word in range(bounds.size - 1):
         length = bounds[word + 1] - bounds[word]
@@ -80,7 +80,7 @@ def _list_by_word(ngrams: Ids, bounds: Offsets, shortest: int, out: Ids, offsets
 
 
 def ngrams_by_word(ngrams: Ids, bounds: Offsets, shortest: int) -> tuple[Ids, Offsets]:
-    """List each word's n-ngrams, given `ngrams[n - 1, start]`. A shorter word is listed whole."""
+    """List each word's n-grams, given `ngrams[n - 1, start]`. A shorter word is listed whole."""
     out, offsets = np.empty(ngrams.size, np.int32), np.empty(bounds.size, np.int64)
-    _list_by_word(ngrams, bounds, shortest, out, offsets)
+    list_by_word(ngrams, bounds, shortest, out, offsets)
     return out[: offsets[-1]], offsets

@@ -18,6 +18,7 @@ from termwise.engine.termdict.murmur import hash_columns, hash_signs, murmur
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.engine.termdict.term_counts import TermCounts, TermDict, TermIndex
 from termwise.vectorizers.inputs.documents import DocumentBatch
+from termwise.vectorizers.vocabulary.search import SortedTerms
 from termwise.vectorizers.vocabulary.terms import Vocabulary
 
 Counter = Callable[[DocumentBatch], Block]
@@ -55,18 +56,24 @@ def _new_index(config: AnalyzerConfig, compiled: bool) -> tuple[TermIndex, Count
     return index, _plain_counter(config, index.add)
 
 
-def _columns_of(mapping: Mapping[Any, int], terms: Iterator[Any]) -> Ids:
+def _columns_of(mapping: Mapping[Any, int] | SortedTerms, terms: Iterator[Any]) -> Ids:
     return np.fromiter(map(mapping.get, terms, repeat(-1)), np.int32)
 
 
 def vocabulary_counter(config: AnalyzerConfig, vocabulary: Vocabulary, compiled: bool) -> Counter:
     """Make a counter for `transform`: it gives sorted rows of a vocabulary's columns, to keep."""
     if not compiled:
-        return _plain_counter(config, partial(_columns_of, vocabulary.mapping))
+        return _plain_counter(config, partial(_columns_of, vocabulary.lookup()))
     # The vocabulary keeps its counters, so a reference back to it would delay its collection.
     (trie, column_of), n_columns = vocabulary.trie(config.word_level), vocabulary.size
     count = _compiled_counter(config, trie, learn=False)
     return lambda batch: sorted_rows(count(batch), n_columns, True, column_of).copied()
+
+
+def unsorted_counter(config: AnalyzerConfig, vocabulary: Vocabulary) -> Counter:
+    """Make a compiled counter whose rows have the ids of the vocabulary's trie, in any order."""
+    count = _compiled_counter(config, vocabulary.trie(config.word_level)[0], learn=False)
+    return lambda batch: count(batch).copied()
 
 
 class LearningCounter:

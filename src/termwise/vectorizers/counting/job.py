@@ -42,7 +42,7 @@ class Job:
         while size * n_lengths < enough and (batch := next(self._rest, None)):
             self._head.append(batch)
             size += batch.size
-        return use_kernels(self.config.kind, size * n_lengths)
+        return use_kernels(self.config.kind, size * n_lengths + 1)
 
     def _suits_kernels(self, batch: DocumentBatch) -> bool:
         if self.plan.reader.gives_lists:

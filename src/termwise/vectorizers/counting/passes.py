@@ -14,8 +14,9 @@ from termwise.engine.csr.sort_rows import sorted_rows
 from termwise.engine.runtime.dtypes import Counts, Ids
 from termwise.engine.runtime.memory import inverse_map, take_rows
 from termwise.engine.runtime.threads import thread_limit, thread_map
+from termwise.engine.termdict.murmur import hash_columns
 from termwise.engine.termdict.term_counts import TermCounts, TermDict
-from termwise.vectorizers.counting.counters import LearningCounter, vocabulary_counter
+from termwise.vectorizers.counting.counters import LearningCounter, term_hashes, vocabulary_counter
 from termwise.vectorizers.counting.job import Job
 from termwise.vectorizers.counting.one_document import count_one_document
 from termwise.vectorizers.plan import AnalyzerBuilder
@@ -94,6 +95,18 @@ def count_matrix(
     with thread_limit(builder.n_jobs):
         job = Job(builder.execution_plan(), documents)
         return stack(list(count_terms(job, vocabulary)), vocabulary.size, output, job.compiled)
+
+
+def terms_by_column(job: Job, n_columns: int) -> dict[int, list[Any]]:
+    """Return the documents' terms that hash to each column, commonest first."""
+    counts = learn_terms(job, keep_rows=False).counts
+    index, ids = counts.index, counts.seen_ids()
+    columns = hash_columns(term_hashes(index, ids), n_columns)
+    order = np.lexsort((-counts.totals[ids, 0], columns))
+    found: dict[int, list[Any]] = {}
+    for column, term in zip(columns[order].tolist(), index.terms(ids[order]), strict=True):
+        found.setdefault(column, []).append(term)
+    return found
 
 
 def why_no_terms(job: Job | None, n_documents: int) -> str:

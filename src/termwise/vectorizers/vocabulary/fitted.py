@@ -33,9 +33,10 @@ class FittedVocabulary(NamedTuple):
         if not isinstance(index, TermTrie):
             vocabulary = Vocabulary(index.terms(ids))
         elif is_complete and share_trie:
-            vocabulary = Vocabulary(TrieTerms(index, ids))
+            vocabulary = Vocabulary(TrieTerms(index, ids), is_sorted=True)
+            index.spell(ids[:0])  # Load its kernels now, or a later small call would wait for them.
         else:
-            vocabulary = Vocabulary(index.spell(ids))
+            vocabulary = Vocabulary(index.spell(ids), is_sorted=True)
         return cls(vocabulary, take_rows(totals, ids), counts.n_documents, is_complete)
 
     def totals_for(self, attribute: str) -> Counts:

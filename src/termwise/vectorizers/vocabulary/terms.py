@@ -13,6 +13,9 @@ from termwise.engine.runtime.memory import inverse_map
 from termwise.engine.termdict.ngram_trie import TermTrie
 from termwise.errors import InputError
 from termwise.state import State, require, saved_array
+from termwise.vectorizers.vocabulary.search import SortedTerms
+
+_LARGE = 2**16
 
 
 def _counting_edits(name: str) -> Any:
@@ -58,9 +61,14 @@ class TrieTerms(NamedTuple):
 class Vocabulary:
     """Terms and their columns. Each form is made from `source` when it is first asked for."""
 
-    def __init__(self, source: list[Any] | Strings | TrieTerms, columns: Array | None = None):
+    def __init__(
+        self,
+        source: list[Any] | Strings | TrieTerms,
+        columns: Array | None = None,
+        is_sorted: bool = False,
+    ):
         """The terms come in the order of their columns, which count from 0 unless they are given."""
-        self._source, self._columns = source, columns
+        self._source, self._columns, self._is_sorted = source, columns, is_sorted
         self.size = len(source) if isinstance(source, list) else source.size
         self._tries: dict[bool, tuple[TermTrie, Ids]] = {}
         self._lock = RLock()
@@ -127,6 +135,18 @@ class Vocabulary:
     def mapping(self) -> Mapping[Any, int]:
         return WatchedDict(zip(self.terms, self.columns.tolist(), strict=True))
 
+    def lookup(self) -> Mapping[Any, int] | SortedTerms:
+        """Return what finds columns on the plain route, without a wait for a large dict."""
+        if "mapping" in vars(self) or not self._is_sorted or self.size < _LARGE:
+            return self.mapping
+        return self._sorted_terms or self.mapping
+
+    @cached_property
+    def _sorted_terms(self) -> SortedTerms | None:
+        data, _, ends = self.packed
+        has_nul = np.count_nonzero(data[: ends[-1]] == 0) >= self.size
+        return None if has_nul else SortedTerms(self.packed)
+
     def terms_at(self, places: Array) -> list[Any]:
         """Return some of `terms`, without making all of them."""
         if "terms" in vars(self) or isinstance(self._source, list):
@@ -155,7 +175,7 @@ class Vocabulary:
         return {"text": data[: ends[-1] + 1 if self.size else 0], "ends": ends, "columns": columns}
 
     @classmethod
-    def restored(cls, state: State) -> "Vocabulary":
+    def restored(cls, state: State, is_sorted: bool = False) -> "Vocabulary":
         """Check every offset, since kernels will trust them."""
         text = saved_array(state, "text", "uint8", None)
         ends = saved_array(state, "ends", "int64", None)
@@ -165,7 +185,7 @@ class Vocabulary:
         require(not text[ends].any(), "the ends of the terms")
         packed.text()  # Raises unless the bytes are UTF-8.
         if state["columns"] is None:
-            return cls(packed)
+            return cls(packed, is_sorted=is_sorted)
         columns = saved_array(state, "columns", "int32", len(ends))
         require(len(ends) and (columns[1:] >= columns[:-1]).all(), "the order of the columns")
         vocabulary = cls(packed, columns)
@@ -176,13 +196,13 @@ class Vocabulary:
         """Pickle the terms as one buffer, which is far quicker than as objects."""
         current = self.current()
         source = current.packed if current.is_text else current.terms
-        return {"source": source, "columns": current._columns}
+        return {"source": source, "columns": current._columns, "is_sorted": current._is_sorted}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         source = state["source"]
         if isinstance(source, Strings):  # joblib may hand over read-only maps: new types to Numba.
             source = Strings(*map(np.array, source))
-        Vocabulary.__init__(self, source, state["columns"])
+        Vocabulary.__init__(self, source, state["columns"], state["is_sorted"])
 
 
 def fixed_vocabulary(terms: Any) -> Vocabulary:

@@ -1,0 +1,118 @@
+"""Scoring texts on the compiled route: straight from their counts, with no matrix of features."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.classify.features.texts import Texts
+from termwise.classify.features.views import View, without_formatting
+from termwise.classify.learners.linear import FeatureWeighter, LinearScorer
+from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.normalize import POWERS, Scaling
+from termwise.engine.csr.products import Weighting, as_coefficients, score_counts
+from termwise.engine.runtime.dtypes import Floats, Ids
+from termwise.vectorizers.counting import one_document
+from termwise.vectorizers.counting.counters import Counter, HashingCounter, unsorted_counter
+from termwise.vectorizers.counting.job import Job
+from termwise.weighting.fitted_scheme import FittedScheme
+
+_IDS_ARE_COLUMNS = np.zeros(0, np.int32)
+_LONGEST_TEXT = 2**13
+_MOST_COUNT = 2**14
+"""No term occurs more often in a text of that length, padded with spaces."""
+
+
+class Scores(NamedTuple):
+    by_class: Floats
+    known: Floats
+    """For each view and row, how often the terms that have a weight occur."""
+
+
+@lru_cache(maxsize=4)
+def _tf_table(sublinear: bool, size: int) -> Floats:
+    """Return what each count under `size` becomes before it is weighted."""
+    table = np.arange(size, dtype=np.float64)
+    Scaling(sublinear=sublinear).apply(np.array([1, size]), table, table, compiled=False)
+    return table
+
+
+def can_score(views: tuple[View, ...], weighter: FeatureWeighter) -> bool:
+    """Say whether every feature is just a whole count's tf times a term weight, normalised."""
+    schemes = weighter.weightings
+    is_simple = all(own.classic_idf is None and own.mean_length is None for own in schemes)
+    return is_simple and all(
+        view.plan.config.can_compile and not view.lead_weight for view in views
+    )
+
+
+class _ViewScorer:
+    """Counts one view's terms, and knows how to weigh them."""
+
+    def __init__(self, view: View, scheme: FittedScheme, first: int) -> None:
+        self.view, self._scheme, self._first, self._counters = view, scheme, first, list[object]()
+        self._weights = np.require(scheme.term_weights, np.float32, ["C", "W"])
+        self._column_of: Ids = _IDS_ARE_COLUMNS
+        self._one: one_document.WordCounter | one_document.CharCounter | None = None
+        if view.vocabulary is not None:
+            self._column_of = view.vocabulary.trie(view.is_words)[1]
+            if one_document.is_supported(view.plan):
+                kind = one_document.WordCounter if view.is_words else one_document.CharCounter
+                self._one = kind(view.plan.config, view.vocabulary)
+        self._reads_words = view.is_words
+        self.usual_weighting = self.weighting(_MOST_COUNT)
+
+    def weighting(self, most_count: int) -> Weighting:
+        tf = _tf_table(self._scheme.sublinear, 1 << max(most_count, _MOST_COUNT).bit_length())
+        power, factor = POWERS[self._scheme.norm], self.view.share**0.5
+        return self._column_of, tf, self._weights, power, factor, self._first
+
+    def count_one(self, text: str) -> Block | None:
+        """Count a short text in a call or two. Return None if it needs `count`."""
+        if not self._reads_words:
+            text = without_formatting(text[: self.view.reach])
+        return self._one(text) if self._one and len(text) < _LONGEST_TEXT else None
+
+    def columns(self, block: Block) -> Ids:
+        """Return the column of each entry of a block from `count_one`, or -1."""
+        return self._column_of[block.ids]
+
+    def count(self, texts: Texts) -> list[Block]:
+        view, job = self.view, Job(self.view.plan, self.view.documents(texts))
+
+        def make_counter(_: bool) -> Counter:
+            if view.vocabulary is None:
+                return HashingCounter(job.config, view.width, False, True)
+            return unsorted_counter(job.config, view.vocabulary)
+
+        return list(job.run(make_counter, self._counters))
+
+
+class CompiledScorer:
+    """Scores texts with a linear model. It keeps its tables and caches, and threads may share it."""
+
+    def __init__(self, views: tuple[View, ...], weighter: FeatureWeighter, scorer: LinearScorer):
+        firsts = np.cumsum([0, *(view.width for view in views)]).tolist()
+        self.views = list(map(_ViewScorer, views, weighter.weightings, firsts))
+        self._table = as_coefficients(scorer.coef)
+        self._intercepts = scorer.intercepts.astype(np.float64)[None]
+
+    def one(self, text: str) -> Floats | None:
+        """Return the scores of one text, for a model of one column. Return None if it needs `many`."""
+        scores, known = self._intercepts.copy(), np.empty(1)
+        for view in self.views:
+            if (block := view.count_one(text)) is None:
+                return None
+            score_counts(*block, view.usual_weighting, self._table, scores, known)
+        return scores
+
+    def many(self, texts: Texts) -> Scores:
+        scores = self._intercepts.repeat(texts.n_rows, axis=0)
+        known = np.empty((len(self.views), texts.n_rows))
+        for view, own in zip(self.views, known, strict=True):
+            first = 0
+            for block in view.count(texts):
+                rows = slice(first, first := first + len(block.offsets) - 1)
+                weighting = view.weighting(int(block.values.max(initial=0)))
+                score_counts(*block, weighting, self._table, scores[rows], own[rows])
+        return Scores(scores, known)

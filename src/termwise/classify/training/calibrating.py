@@ -1,0 +1,71 @@
+"""Fitting a `Calibration` to the scores of rows that were held out."""
+
+import numpy as np
+from scipy import optimize, special
+
+from termwise.classify.confidence.calibration import Calibration, gaps_to_best, top_class
+from termwise.engine.runtime.dtypes import Flags, Floats
+from termwise.metrics import f1
+
+_POWER_PRIOR = 10.0
+"""How firmly the power is held at 1, which matters only where there are few rows."""
+
+
+def _best_threshold(scores: Floats, truth: Flags, allows_none: bool) -> float:
+    """Find the one threshold with the best micro-F1, given the labels that need none."""
+    forced = top_class(scores) & (not allows_none)
+    order = np.argsort(-scores[~forced], kind="stable")
+    ranked, is_hit = scores[~forced][order], truth[~forced][order]
+    if not len(ranked):
+        return 0.0
+    hits = (truth & forced).sum() + np.append(0, is_hit.cumsum())
+    best = int(f1(hits, forced.sum() + np.arange(len(hits)), truth.sum()).argmax())
+    edges = np.concatenate([[ranked[0] + 1], ranked, [ranked[-1] - 1]])
+    return float(edges[best : best + 2].mean())
+
+
+def _fit_softmax(gaps: Floats, targets: Floats) -> tuple[float, float]:
+    """Return the slope and the power under which the targets are likeliest."""
+    unit = float(gaps.mean())
+    logs = np.log(gaps / unit + 1e-12)
+
+    def loss(curve: Floats) -> tuple[float, Floats]:
+        odds = -np.exp(curve[0] + curve[1] * logs)
+        totals = special.logsumexp(odds, axis=1, keepdims=True)
+        gradients = (np.exp(odds - totals) - targets) * odds
+        prior = (curve[1] - 1) * _POWER_PRIOR
+        value = totals.sum() - (targets * odds).sum() + prior * (curve[1] - 1) / 2
+        return value, np.array([gradients.sum(), (gradients * logs).sum() + prior])
+
+    log_slope, power = optimize.minimize(loss, [1, 1], jac=True, bounds=[(-5, 6), (0.4, 2)]).x
+    return float(np.exp(log_slope) / unit**power), float(power)
+
+
+def _fit_sigmoid(scores: Floats, targets: Floats) -> tuple[float, float]:
+    """Return the slope and the offset under which the targets are likeliest."""
+    unit = float(scores.std())
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        odds = line[0] / unit * scores + line[1]
+        errors = special.expit(odds) - targets
+        value = (np.logaddexp(0, odds) - targets * odds).sum()
+        return value, np.array([(errors * scores).sum() / unit, errors.sum()])
+
+    slope, offset = optimize.minimize(loss, [1, 0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    return float(slope / unit), float(offset)
+
+
+def fit_calibration(
+    scores: Floats, truth: Flags, multilabel: bool, allows_none: bool = False
+) -> Calibration:
+    """Fit to targets that are softened as Platt's are, so that few rows earn little confidence."""
+    if not gaps_to_best(scores).any():
+        return Calibration(threshold=0.0 if multilabel else None, allows_none=allows_none)
+    smoothing = 1 / (truth.sum() + 2)
+    if not multilabel:
+        targets = np.where(truth, 1 - smoothing, smoothing / (scores.shape[1] - 1))
+        return Calibration(*_fit_softmax(gaps_to_best(scores), targets))
+    targets = np.where(truth, 1 - smoothing, 1 / ((~truth).sum() + 2))
+    slope, offset = _fit_sigmoid(scores.astype(np.float64), targets)
+    threshold = _best_threshold(scores, truth, allows_none)
+    return Calibration(slope, offset=offset, threshold=threshold, allows_none=allows_none)

@@ -1,0 +1,121 @@
+"""Rows of features times a table of coefficients, which may be dense or sparse."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from termwise.engine.csr.matrix import Matrix, row_slabs
+from termwise.engine.csr.normalize import scale_rows
+from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
+from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.runtime.dtypes import Array, Floats, Ids, Offsets
+from termwise.engine.runtime.threads import thread_map
+
+Coefficients = tuple[Ids, Ids, Floats]
+"""A float32 table of features by classes: CSR arrays, or two empty ones and all values, row by row."""
+
+Weighting = tuple[Ids, Floats, Floats, int, float, int]
+"""What turns counts into features: each id's column, or no entries if ids are columns; the tf of each
+count; the term weights; the power of the norm; a factor; and the first feature's row of coefficients."""
+
+_DENSE = np.zeros(0, np.int32)
+_ONE = np.uint64(1)
+
+
+def as_coefficients(table: Any) -> Coefficients:
+    if sparse.issparse(table):
+        indptr, indices = (
+            np.require(own, np.int32, ["C", "W"]) for own in (table.indptr, table.indices)
+        )
+        return indptr, indices, np.require(table.data, np.float32, ["C", "W"])
+    return _DENSE, _DENSE, np.require(table, np.float32, ["C", "W"]).ravel()
+
+
+@inlined
+def _add_row(columns: Array, values: Floats, first: int, table: Coefficients, out: Floats) -> None:
+    """Add to `out` the table's rows `first + columns`, times the values."""
+    indptr, classes, data = table
+    if indptr.size:
+        for at in range(columns.size):
+            intrinsics.prefetch(data, indptr[np.uint64(first + columns[at])])
+            intrinsics.prefetch(classes, indptr[np.uint64(first + columns[at])])
+        for at in range(columns.size):
+            feature, value = np.uint64(first + columns[at]), np.float64(values[at])
+            for entry in range(np.uint64(indptr[feature]), np.uint64(indptr[feature + _ONE])):
+                out[np.uint32(classes[entry])] += value * data[entry]
+        return
+    for at in range(columns.size):
+        intrinsics.prefetch(data, (first + columns[at]) * out.size)
+    # Two classes at a time, so that their sums stay in registers and do not wait for each other.
+    for label in range(0, out.size, 2):
+        other, ours, theirs = min(label + 1, out.size - 1), 0.0, 0.0
+        for at in range(columns.size):
+            start = (first + columns[at]) * out.size
+            ours += np.float64(values[at]) * data[np.uint64(start + label)]
+            theirs += np.float64(values[at]) * data[np.uint64(start + other)]
+        out[label] += ours
+        out[other] += theirs if other > label else 0.0
+
+
+@kernel
+def _add_products(
+    indptr: Array, indices: Array, data: Floats, table: Coefficients, out: Floats
+) -> None:
+    for row in range(len(out)):
+        start, end = indptr[row], indptr[row + 1]
+        _add_row(indices[start:end], data[start:end], 0, table, out[row])
+
+
+def product(features: Matrix, table: Any) -> Floats:
+    """Return a CSR matrix times a table, as a dense float64 array."""
+    if table.dtype != np.float32 or not use_kernels("products", features.nnz):
+        # Only the rows in use, or SciPy would convert the whole table to float64.
+        used, columns = np.unique(features.indices, return_inverse=True)
+        parts = features.data.astype(np.float64), columns, features.indptr
+        found = sparse.csr_array(parts, (features.shape[0], len(used))) @ table[used]
+        return found.toarray() if sparse.issparse(found) else found
+    out, coefficients = np.zeros((features.shape[0], table.shape[1])), as_coefficients(table)
+
+    def add(rows: slice) -> None:
+        indptr = features.indptr[rows.start : rows.stop + 1]
+        _add_products(indptr, features.indices, features.data, coefficients, out[rows])
+
+    list(thread_map(add, row_slabs(features.indptr)))
+    return out
+
+
+@allocating_kernel
+def score_counts(
+    offsets: Offsets,
+    ids: Ids,
+    counts: Ids,
+    weighting: Weighting,
+    table: Coefficients,
+    out: Floats,
+    known: Floats,
+) -> None:
+    """Weigh rows of counts, in any order, and add their products with the table to `out`.
+
+    Each row's features exist only while it is scored. `known` gets the sum of its counts of terms
+    that have a weight.
+    """
+    column_of, tf, weights, power, factor, first = weighting
+    longest = 0
+    for row in range(len(out)):
+        longest = max(longest, offsets[row + 1] - offsets[row])
+    columns, values = np.empty(longest + 1, np.int32), np.empty(longest + 1, np.float64)
+    edges = intrinsics.on_stack(np.int64, 2)
+    for row in range(len(out)):
+        size = total = 0
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            column = column_of[np.uint32(ids[at])] if column_of.size else ids[at]
+            is_known = (column >= 0) & (weights[np.uint32(max(column, 0))] != 0)
+            columns[np.uint64(size)], values[np.uint64(size)] = column, tf[np.uint32(counts[at])]
+            size += is_known
+            total += counts[at] * is_known
+        edges[0], edges[1], known[row] = 0, size, total
+        scale_rows(edges, columns, values, weights, power)
+        for at in range(size):
+            values[at] *= factor
+        _add_row(columns[:size], values, first, table, out[row])

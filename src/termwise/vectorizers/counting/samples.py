@@ -1,0 +1,10 @@
+"""A few texts that between them reach every kernel of the built-in analysis, for warming up."""
+
+SAMPLE_TEXTS = [
+    "Café au lait, 我喜欢猫",
+    "One short text",
+    "Crème bru\u0302lée",
+    " ".join(f"word{number}" for number in range(400)) + " naïve",
+]
+
+TEXT_JOBS = "word", "tokens", "terms", "char", "char_wb"
