@@ -21,7 +21,7 @@ from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 from termwise.state import State, require, saved_count
-from termwise.vectorizers.counting.samples import SAMPLE_TEXTS
+from termwise.vectorizers.counting.samples import SAMPLE_BATCH, SAMPLE_TEXTS
 from termwise.weighting.fitted_scheme import FittedScheme
 from termwise.weighting.labels import restored_classes
 
@@ -146,7 +146,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Call every kernel that this model needs, and build its tables."""
-        for rows in (SAMPLE_TEXTS, SAMPLE_TEXTS[:3] * 70, *([text] for text in SAMPLE_TEXTS)):
+        for rows in (SAMPLE_TEXTS, SAMPLE_BATCH, *([text] for text in SAMPLE_TEXTS)):
             self.probabilities(
                 rows if self.n_columns == 1 else Texts((rows,) * self.n_columns, None)
             )

@@ -29,7 +29,7 @@ from termwise.vectorizers import overrides
 from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.counting import passes
 from termwise.vectorizers.counting.job import Job
-from termwise.vectorizers.counting.samples import SAMPLE_TEXTS
+from termwise.vectorizers.counting.samples import SAMPLE_BATCH, SAMPLE_TEXTS
 from termwise.vectorizers.inputs.containers import refuse_single_text
 from termwise.vectorizers.vocabulary.dead_terms import warn_of_dead_terms
 from termwise.vectorizers.vocabulary.fitted import FittedVocabulary
@@ -504,7 +504,7 @@ _BUILT_IN_METHODS = dict(vars(CountVectorizer))
 def _warm_up_words() -> None:
     vectorizer = CountVectorizer(ngram_range=(1, 2))
     vectorizer.fit_transform(SAMPLE_TEXTS)
-    CountVectorizer().fit(SAMPLE_TEXTS[-1:] * 201)
+    CountVectorizer().fit(SAMPLE_BATCH)
     CountVectorizer(analyzer=str.split).fit(SAMPLE_TEXTS)
     vectorizer = CountVectorizer(ngram_range=(1, 2), stop_words=["au"])
     vectorizer.partial_fit(SAMPLE_TEXTS).partial_fit(SAMPLE_TEXTS).transform(SAMPLE_TEXTS)

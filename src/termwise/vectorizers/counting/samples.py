@@ -7,4 +7,7 @@ SAMPLE_TEXTS = [
     " ".join(f"word{number}" for number in range(400)) + " naïve",
 ]
 
+SAMPLE_BATCH = ["Déjà vu"] * 1000
+"""Long batches, and text that is far from ASCII, have kernels of their own."""
+
 TEXT_JOBS = "word", "tokens", "terms", "char", "char_wb"
