@@ -15,7 +15,7 @@ from benchmarks import corpora
 from benchmarks.accuracy import peers
 from termwise import TextClassifier
 from termwise.assess.crossval import Folds
-from termwise.classify.confidence.calibration import macro_f1
+from termwise.metrics import macro_f1
 
 ALTERNATIVES = [
     {},

@@ -13,7 +13,7 @@ from benchmarks import corpora
 from termwise import TextClassifier
 from termwise.assess import describe_terms
 from termwise.assess.crossval import Folds
-from termwise.classify.confidence.calibration import macro_f1
+from termwise.metrics import macro_f1
 from termwise.weighting.schemes import SCHEMES
 
 WORDS = ["fighting", "awkward", "sincere"]

@@ -50,6 +50,10 @@ class Normalizer:
             return -ord(changed)
         return ord(changed)
 
+    def always_keeps(self, character: str) -> bool:
+        """Say whether a character stays as it is, and changes none of its neighbours."""
+        return self._normal_form(character) == ord(character)
+
     def __call__(self, strings: Strings) -> Strings:
         points, bounds = decode(strings)
         normal = self.table.values(points, lambda new: list(map(self._normal_form, new)))

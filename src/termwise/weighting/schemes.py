@@ -9,8 +9,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri, xlogy
 
+from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Floats
 from termwise.errors import InputError
 from termwise.weighting.statistics import TermStats
@@ -21,6 +23,12 @@ def _ratio(top: Any, bottom: Any) -> Floats:
     """Divide, with 0 where there is nothing to divide by."""
     out = np.zeros(np.broadcast_shapes(np.shape(top), np.shape(bottom)))
     return np.divide(top, bottom, out=out, where=bottom != 0)
+
+
+def _column_sums(cells: Matrix, values: Floats) -> Floats:
+    """Add up by column some values that stand for the entries of a CSC matrix."""
+    table = sparse.csc_array((values, cells.indices, cells.indptr), cells.shape)
+    return np.ones(cells.shape[0]) @ table
 
 
 def _log_ratio(top: Any, bottom: Any) -> Floats:
@@ -166,11 +174,17 @@ def inverse_gravity_moment(stats: TermStats, strength: float = 7.0) -> Floats:
 def entropy(
     stats: TermStats, smoothing: float = 1.0, bias: float = 0.05, idf_power: float = 0.0
 ) -> Floats:
-    """How far a term's rates in the classes are from even (after Wang et al. 2015)."""
-    rates = (stats.doc_freq + smoothing / stats.n_classes) * _ratio(1, stats.class_docs)
-    total = rates.sum(axis=0)
-    weighted_logs = (rates * np.log(rates + 1e-300)).sum(axis=0)
-    class_entropy = _ratio(xlogy(total, total) - weighted_logs, total)
+    """How far a term's rates in the classes are from even (after Wang et al. 2015).
+
+    The sums over the classes start from a term that is in none, and are mended where it occurs.
+    """
+    cells, share = stats.sums[0], _ratio(1, stats.class_docs).ravel()
+    absent = smoothing / stats.n_classes * share
+    rates = (cells.data + smoothing / stats.n_classes) * share[cells.indices]
+    log_gains = rates * np.log(rates + 1e-300) - xlogy(absent, absent)[cells.indices]
+    total = absent.sum() + share @ cells
+    weighted_logs = xlogy(absent, absent).sum() + _column_sums(cells, log_gains)
+    class_entropy = np.log(total + 1e-300) - _ratio(weighted_logs, total)
     evenness = class_entropy / np.log(max(stats.n_classes, 2))
     return (bias + np.maximum(1 - evenness, 0)) * smooth_idf(stats) ** idf_power
 
@@ -182,6 +196,8 @@ class Scheme(NamedTuple):
     base: str = "counts"
     """What the weight multiplies: "counts", "classic" (eq. 2) or "bm25" (saturated counts)."""
     uses_labels: bool = True
+    is_sparse: bool = False
+    """Whether it makes no table of classes by terms, and so can take all the terms at once."""
 
 
 SCHEMES = {
@@ -200,5 +216,5 @@ SCHEMES = {
     "bns": Scheme(bi_normal_separation),
     "nb-ratio": Scheme(naive_bayes_ratio),
     "igm": Scheme(inverse_gravity_moment),
-    "entropy": Scheme(entropy),
+    "entropy": Scheme(entropy, is_sparse=True),
 }

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from termwise import limits
-from termwise.engine.csr.class_sums import sums_by_class
+from termwise.engine.csr.class_sums import power_sums_by_class
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array, Floats, offsets_of
 from termwise.errors import InputError
@@ -55,19 +55,21 @@ class TermStats:
     def of(cls, counts: Matrix, labels: Labels) -> "TermStats":
         """Gather from a CSR matrix that has no repeated entry or stored zero. Signs are ignored."""
         by_class = labels.membership.T.tocsr()
-        sums = sums_by_class(counts, by_class)
+        sums = power_sums_by_class(counts, by_class)
         if labels.multilabel:
             df = np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float64)
         else:
-            df = sums[0].sum(axis=0)
-        totals = np.diff(by_class.indptr), sums[0].sum(axis=1), sums[1].sum(axis=1)
+            df = np.ones(by_class.shape[0]) @ sums[0]
+        postings, tokens = by_class @ np.diff(counts.indptr), sums[1] @ np.ones(counts.shape[1])
+        totals = np.diff(by_class.indptr), postings.astype(np.float64), tokens
+        n_tokens = np.abs(counts.data).sum(dtype=np.float64) if labels.multilabel else tokens.sum()
         return cls(
             classes=labels.classes,
             sums=sums,
             df=df,
             class_totals=np.column_stack(totals),
             n_docs=counts.shape[0],
-            n_tokens=float(np.abs(counts.data).sum(dtype=np.float64)),
+            n_tokens=float(n_tokens),
             n_terms=int(np.count_nonzero(df)),
             n_postings=counts.nnz,
         )

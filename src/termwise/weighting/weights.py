@@ -66,7 +66,8 @@ class SchemeConfig(NamedTuple):
             weights = self._evaluate(part)
             return reduce(weights) if weights.ndim == 2 else weights
 
-        if not (isinstance(self.scheme, str) and self.definition.uses_labels):
+        makes_tables = self.definition.uses_labels and not self.definition.is_sparse
+        if not (isinstance(self.scheme, str) and makes_tables):
             return evaluate(replace(stats))  # A copy, so that its dense tables are not kept.
         seen, width = np.flatnonzero(stats.df), 1 + _CELLS_AT_ONCE // max(stats.n_classes, 1)
         if not len(seen):

@@ -1,12 +1,14 @@
 """Naive Bayes over weighted features. All it learns is sums, so shards and batches merge exactly."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from termwise.classify.learners.linear import LinearScorer, WeightedRows
 from termwise.classify.learners.pruning import MOST_DENSE_CLASSES
+from termwise.engine.csr.class_sums import sums_by_class
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Floats
 from termwise.errors import InputError
@@ -28,11 +30,14 @@ class ClassSums:
     @classmethod
     def of(cls, rows: WeightedRows) -> "ClassSums":
         weights = rows.weights.astype(np.float64)
-        by_class = (rows.labels.membership.T * weights).tocsr()
-        features = rows.features.astype(np.float64)
+        members, features = (rows.labels.membership.T * weights).tocsr(), rows.features
         if features.data.min(initial=0) < 0:
             raise InputError("Naive Bayes needs weights of 0 or more, but the scheme gave less.")
-        return cls(by_class @ features, weights @ features, by_class.sum(axis=1), weights.sum())
+        by_class = sums_by_class(features, members)
+        overall = (
+            weights @ features if rows.labels.multilabel else np.ones(members.shape[0]) @ by_class
+        )
+        return cls(by_class, overall, members.sum(axis=1), weights.sum())
 
     def saved(self) -> State:
         return {
@@ -65,8 +70,8 @@ class ClassSums:
     def linear(self, kind: str, alpha: float) -> LinearScorer:
         """Return the model: "nb", "complement-nb", "balanced" (no class is likelier or wordier
         than another) or "one-vs-rest". The table may take gigabytes, so it is changed in place."""
-        if kind == "balanced" and len(self.class_rows) > MOST_DENSE_CLASSES:
-            return self._sparse_balanced(alpha)
+        if kind == "balanced":
+            return LinearScorer(self._balanced(alpha), np.zeros(len(self.class_rows), np.float32))
         check_table_size(*self.by_class.shape)
         table = np.zeros((len(self.overall) + 1, len(self.class_rows)), np.float32)
         weights = self.by_class.T.astype(np.float32).toarray(out=table[:-1])
@@ -74,10 +79,6 @@ class ClassSums:
         if kind == "nb":
             self._to_log_rates(weights, alpha)
             table[-1] = np.log(rows / rows.sum())
-        elif kind == "balanced":
-            mass = np.maximum(self.by_class.sum(axis=1), 1e-9)
-            weights *= (mass.mean() / mass).astype(np.float32)
-            self._to_log_rates(weights, alpha)
         else:
             outside = np.subtract(self.overall[:, None], weights, out=np.empty_like(weights))
             self._to_log_rates(np.maximum(outside, 0, out=outside), alpha)
@@ -92,22 +93,23 @@ class ClassSums:
             table -= table.mean(axis=1, keepdims=True)
         return LinearScorer(weights, table[-1])
 
-    def _sparse_balanced(self, alpha: float) -> LinearScorer:
-        """Return "balanced" without a dense table, by adding to each term's weights a constant.
+    def _balanced(self, alpha: float) -> Any:
+        """Return the log rates less a constant for each term, which changes no probability.
 
-        That changes no probability. It makes a rare term's weight 0 in the classes that lack it,
-        and centres a common term's weights.
+        With few classes, a term's weights are centred. With many, only a common term's are, and a
+        rare term's weight is 0 in the classes that lack it, so that the table is sparse.
         """
-        coef, mass = self.by_class.T.tocsr(), np.maximum(self.by_class.sum(axis=1), 1e-9)
-        coef.data = np.log1p(
-            coef.data * (mass.mean() / mass / alpha)[coef.indices], dtype=np.float32
-        )
-        (width, n_classes), lengths = coef.shape, np.diff(coef.indptr)
-        is_common = 4 * lengths > n_classes
-        means = np.repeat(
-            coef[np.flatnonzero(is_common)].sum(axis=1) / np.float32(n_classes), n_classes
-        )
+        sums, mass = self.by_class.T.tocsr(), np.maximum(self.by_class.sum(axis=1), 1e-9)
+        logs = np.log1p(sums.data * (mass.mean() / mass / alpha)[sums.indices], dtype=np.float32)
+        coef = sparse.csr_array((logs, sums.indices, sums.indptr), sums.shape)
+        n_classes = coef.shape[1]
+        means = coef @ np.full(n_classes, 1 / n_classes, np.float32)
+        if n_classes <= MOST_DENSE_CLASSES:
+            table = coef.toarray()
+            table -= means[:, None]
+            return table
+        is_common = 4 * np.diff(coef.indptr) > n_classes
         classes = np.tile(np.arange(n_classes, dtype=np.int32), is_common.sum())
         indptr = np.append(0, is_common.cumsum() * n_classes).astype(coef.indptr.dtype)
-        centres = sparse.csr_array((means, classes, indptr), (width, n_classes))
-        return LinearScorer(coef - centres, np.zeros(n_classes, np.float32))
+        centres = means[is_common].repeat(n_classes)
+        return coef - sparse.csr_array((centres, classes, indptr), coef.shape)

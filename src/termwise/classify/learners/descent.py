@@ -18,6 +18,7 @@ INTERCEPT_SCALING = 0.3
 
 LANES = 8
 _MOST_EPOCHS = 200
+_FULL_EPOCHS = (2, 8, 16, 32, 64, 128)
 _AHEAD = 16
 _ROWS_A_CALL = 2**13
 """Between calls of the kernel, Ctrl-C is noticed."""
@@ -84,21 +85,19 @@ def _best_dual(dual: float, margin: float, square: float, cost: float, logistic:
 
 
 @inlined
-def _update_duals(
+def _find_steps(
     duals: Floats, costs: Floats, square: float, scores: Floats, steps: Floats, logistic: bool
-) -> tuple[float, float]:
-    """Update one row's duals and set `steps`. Return the largest change in a score, and by how
-    much the row clears all its margins, or 0 if it carries weight."""
-    moved, clearance = 0.0, np.inf
+) -> tuple[float, bool]:
+    """Set `steps` for one row. Return the largest change in a score, and whether it has weight."""
+    largest, has_weight = 0.0, False
     for lane in range(costs.size):
-        if costs[lane]:
-            sign = 1.0 if costs[lane] > 0 else -1.0
-            dual, margin = duals[lane], sign * scores[0, lane]
-            best = _best_dual(dual, margin, square, abs(costs[lane]), logistic)
-            duals[lane], steps[0, lane] = best, sign * (best - dual)
-            moved = max(moved, abs(best - dual) * square)
-            clearance = min(clearance, 0.0 if best + dual > 0 else margin - 1)
-    return moved, clearance
+        sign = 1.0 if costs[lane] > 0 else -1.0
+        dual, margin, step = duals[lane], sign * scores[0, lane], 0.0
+        if costs[lane] and (logistic or dual > 0 or margin < 1):
+            step = _best_dual(dual, margin, square, abs(costs[lane]), logistic) - dual
+            largest, has_weight = max(largest, abs(step)), has_weight or dual > 0
+        steps[0, lane] = sign * step
+    return largest * square, has_weight
 
 
 @summing_kernel
@@ -110,11 +109,12 @@ def _visit(
     duals: Floats,
     weights: Floats,
     logistic: bool,
-    far: float,
+    least: float,
 ) -> tuple[int, float]:
-    """Update `rows[first:last]`, and move those within `far` of a margin to `rows[kept:]`.
+    """Update `rows[first:last]`, and move those that have weight to `rows[kept:]`.
 
-    Return the new `kept`, and the largest change in a score.
+    A step that changes no score by `least` is not taken. Return the new `kept`, and the largest
+    change in a score.
     """
     (indptr, indices, data), (first, last, kept) = matrix, span
     scores, steps = np.zeros((1, LANES), np.float32), np.zeros((1, LANES), np.float32)
@@ -129,11 +129,13 @@ def _visit(
         for entry in range(values.size):
             square += values[entry] * values[entry]
         _score(columns, values, weights, scores)
-        moved, clearance = _update_duals(duals[row], costs[row], square, scores, steps, logistic)
-        if moved:
+        moved, has_weight = _find_steps(duals[row], costs[row], square, scores, steps, logistic)
+        if moved >= least:
             _move(columns, values, weights, steps)
+            for lane in range(costs.shape[1]):
+                duals[row, lane] += steps[0, lane] if costs[row, lane] > 0 else -steps[0, lane]
         worst = max(worst, moved)
-        if clearance <= far:
+        if has_weight or moved >= least:
             rows[at], rows[kept] = rows[kept], row
             kept += 1
     return kept, worst
@@ -144,22 +146,22 @@ def _descend(
 ) -> None:
     """Improve `weights` in place. `costs[row, lane]` has the label's sign; 0 is an unused lane.
 
-    Rows far on the right side of every margin are set aside until the others have converged.
+    Rows that clear all their margins are set aside, and come back only in `_FULL_EPOCHS`.
     """
     matrix = features.indptr, features.indices, features.data
     rows, duals = np.arange(len(costs), dtype=np.int32), np.zeros_like(costs)
-    active, far, state = len(rows), np.inf, 0
-    for _ in range(_MOST_EPOCHS):
+    active, state, least = len(rows), 0, tolerance / 10
+    for epoch in range(_MOST_EPOCHS):
         state = _shuffle(rows, active, np.uint64(state))
         kept, worst = 0, 0.0
         for first in range(0, active, _ROWS_A_CALL):
             raise_if_cancelled()
             span = first, min(first + _ROWS_A_CALL, active), kept
-            kept, moved = _visit(matrix, rows, span, costs, duals, weights, logistic, far)
+            kept, moved = _visit(matrix, rows, span, costs, duals, weights, logistic, least)
             worst = max(worst, moved)
-        if worst < tolerance and active == len(rows):
+        if worst < tolerance:
             return
-        active, far = (len(rows), np.inf) if worst < tolerance else (kept, worst)
+        active = len(rows) if epoch + 1 in _FULL_EPOCHS else kept
 
 
 def descend(
@@ -168,7 +170,6 @@ def descend(
     logistic: bool,
     start: Floats | None = None,
     tolerance: float = 0.3,
-    n_jobs: int | None = -1,
 ) -> Floats:
     """Learn up to LANES classes from a float32 matrix, with signed costs by row and class.
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from termwise.engine.csr.assemble import side_by_side
 from termwise.engine.csr.matrix import Matrix
 from termwise.engine.csr.products import product
 from termwise.engine.runtime.dtypes import Array, Floats, Keys, offsets_of
@@ -56,9 +57,7 @@ class FeatureWeighter(NamedTuple):
         views = [own.apply(matrix) for own, matrix in zip(self.weightings, counts, strict=True)]
         if len(views) == 1:
             return views[0]
-        for view, share in zip(views, self.shares, strict=True):
-            view.data *= view.dtype.type(share**0.5)
-        return sparse.hstack(views, "csr")
+        return side_by_side(views, [share**0.5 for share in self.shares])
 
     def known(self, view: int, counts: Matrix) -> Floats:
         """Return how often each text has those of a view's terms that have a weight."""

@@ -17,9 +17,9 @@ WHILE_LEARNING, IN_THE_MODEL = 0.25, 0.5
 
 def pruned_dense(table: Floats) -> Matrix:
     """Return the larger values of a dense table of features by classes, as CSR."""
-    squares = table * table
-    n_used = max(np.count_nonzero(squares.any(axis=1)), 1)
-    is_kept = squares > WHILE_LEARNING**2 * squares.sum(axis=0, dtype=np.float64) / n_used
+    n_used = int(np.count_nonzero(np.einsum("ij,ij->i", table, table))) or 1
+    least = WHILE_LEARNING * np.sqrt(np.einsum("ij,ij->j", table, table) / np.float32(n_used))
+    is_kept = np.abs(table) > least
     rows, classes = np.divmod(np.flatnonzero(is_kept), table.shape[1])
     indptr = np.append(0, np.bincount(rows, minlength=len(table)).cumsum())
     parts = table[rows, classes], classes.astype(np.int32), indptr.astype(np.int32)

@@ -24,20 +24,27 @@ def _best_threshold(scores: Floats, truth: Flags, allows_none: bool) -> float:
     return float(edges[best : best + 2].mean())
 
 
+def _total(values: Floats) -> float:
+    return float(values.sum(dtype=np.float64))
+
+
 def _fit_softmax(gaps: Floats, targets: Floats) -> tuple[float, float]:
     """Return the slope and the power under which the targets are likeliest."""
     unit = float(gaps.mean())
-    logs = np.log(gaps / unit + 1e-12)
+    logs, targets = np.log(gaps / unit + 1e-12, dtype=np.float32), targets.astype(np.float32)
 
     def loss(curve: Floats) -> tuple[float, Floats]:
-        odds = -np.exp(curve[0] + curve[1] * logs)
-        totals = special.logsumexp(odds, axis=1, keepdims=True)
-        gradients = (np.exp(odds - totals) - targets) * odds
-        prior = (curve[1] - 1) * _POWER_PRIOR
-        value = totals.sum() - (targets * odds).sum() + prior * (curve[1] - 1) / 2
-        return value, np.array([gradients.sum(), (gradients * logs).sum() + prior])
+        log_slope, power = curve.tolist()
+        penalties = np.exp(log_slope + power * logs)
+        odds = np.exp(-np.minimum(penalties, 60))  # Any less would be slow, and add nothing.
+        totals = odds.sum(axis=1, keepdims=True, dtype=np.float64)
+        gradients = (targets - odds / totals.astype(np.float32)) * penalties
+        prior = (power - 1) * _POWER_PRIOR
+        value = np.log(totals).sum() + _total(targets * penalties) + prior * (power - 1) / 2
+        return value, np.array([_total(gradients), _total(gradients * logs) + prior])
 
-    log_slope, power = optimize.minimize(loss, [1, 1], jac=True, bounds=[(-5, 6), (0.4, 2)]).x
+    bounds = [(-5, 6), (0.4, 2)]
+    log_slope, power = optimize.minimize(loss, [1, 1], jac=True, bounds=bounds, tol=1e-6).x
     return float(np.exp(log_slope) / unit**power), float(power)
 
 

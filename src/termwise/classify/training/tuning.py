@@ -30,10 +30,10 @@ def most_held_out(n_classes: int) -> int:
 
 
 def held_out_ranges(n_clusters: int, n_classes: int) -> list[tuple[float, float]]:
-    """Hold out as many folds as give enough rows, or only a part of one if that is plenty."""
+    """Hold out as many folds as give about enough rows, or only a part of one if that is plenty."""
     if n_clusters > N_FOLDS * most_held_out(n_classes):
         return [(0.0, most_held_out(n_classes) / n_clusters)]
-    return fold_ranges()[: -(-N_FOLDS * _ENOUGH_ROWS // n_clusters)]
+    return fold_ranges()[: max(round(N_FOLDS * _ENOUGH_ROWS / n_clusters), 1)]
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
 """Joining blocks of rows as one matrix of the wanted type."""
 
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.matrix import Matrix, index_dtype, sorted_csr
 from termwise.engine.csr.normalize import Scaling
+from termwise.engine.jit.decorators import kernel
+from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import Array, offsets_of
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 
+_WORTH_A_KERNEL = 2**18
 _FREED = Block(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0))
 
 
@@ -46,6 +51,37 @@ class OutputFormat(NamedTuple):
         values[:] = 1 if self.binary else block.values
         if self.scaling is not None:
             self.scaling.apply(block.offsets, block.ids, values, compiled)
+
+
+@kernel
+def _copy_rows(part: tuple[Array, ...], first: int, factor: float, ends: Array, out: Any) -> None:
+    """Append each row of a CSR matrix at its place in `ends`, which moves on."""
+    (indptr, indices, data), (out_indices, out_data) = part, out
+    for row in range(ends.size):
+        start, size, to = (
+            np.uint64(indptr[row]),
+            indptr[row + 1] - indptr[row],
+            np.uint64(ends[row]),
+        )
+        for at in range(np.uint64(size)):
+            out_indices[to + at] = indices[start + at] + first
+        for at in range(np.uint64(size)):
+            out_data[to + at] = data[start + at] * factor
+        ends[row] += size
+
+
+def side_by_side(parts: list[Matrix], factors: list[float]) -> Matrix:
+    """Join the columns of CSR matrices of one float type, each times its factor."""
+    dtype, size = parts[0].dtype, sum(part.nnz for part in parts)
+    if dtype != np.float32 or size < _WORTH_A_KERNEL or not use_kernels("scaling", size):
+        return sparse.hstack(list(map(mul, parts, map(dtype.type, factors))), "csr")
+    firsts = offsets_of(np.array([part.shape[1] for part in parts]))
+    index = index_dtype(size, firsts[-1])
+    indptr = np.sum([part.indptr for part in parts], axis=0, dtype=index)
+    ends, out = indptr[:-1].copy(), (np.empty(size, index), np.empty(size, dtype))
+    for part, first, factor in zip(parts, firsts.tolist(), factors, strict=False):
+        _copy_rows((part.indptr, part.indices, part.data), first, dtype.type(factor), ends, out)
+    return sorted_csr(out[1], out[0], indptr, int(firsts[-1]))
 
 
 def stack(blocks: list[Block], n_columns: int, output: OutputFormat, compiled: bool) -> Matrix:
