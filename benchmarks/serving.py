@@ -57,6 +57,15 @@ def output_of(*command, **variables):
     return subprocess.run(command, env=environment, check=True, capture_output=True).stdout
 
 
+def on_unseen_text(work, fitted, known):
+    """Time one call on a fresh copy of a model, whose caches have met only the `known` texts."""
+    model = pickle.loads(pickle.dumps(fitted))
+    model.predict_proba(known)
+    started = time.perf_counter()
+    work(model)
+    return time.perf_counter() - started
+
+
 def latency(folder, names, _):
     """fastText gets its lines as it was trained on them: lowered and, if Chinese, cut by rjieba.
 
@@ -81,16 +90,17 @@ def latency(folder, names, _):
             if theirs.cut is not str.split
             else (list(map(theirs.line, texts)), str)
         )
+        known = training[0][:3000]
         works = [
-            lambda: [ours.predict_proba([text]) for text in texts],
-            lambda: [theirs.model.predict([line(text)]) for text in lines],
-            lambda: ours.predict_proba(texts),
-            lambda: theirs.model.predict(list(map(line, lines))),
-            lambda: [ours.explain(text) for text in texts],
+            lambda model: [model.predict_proba([text]) for text in texts],
+            lambda _: [theirs.model.predict([line(text)]) for text in lines],
+            lambda model: model.predict_proba(texts),
+            lambda _: theirs.model.predict(list(map(line, lines))),
+            lambda model: [model.explain(text) for text in texts[:1000]],
         ]
-        one, their_one, batch, their_batch, explain = (
-            1e6 * seconds(work)[0] / len(texts) for work in works
-        )
+        times = [[on_unseen_text(work, ours, known) for work in works] for _ in range(5)]
+        counts = [len(texts)] * 4 + [len(texts[:1000])]
+        one, their_one, batch, their_batch, explain = 1e6 * np.median(times, axis=0) / counts
         corpora.print_row(
             name,
             *(f"{one:.1f}", f"{their_one:.1f}", f"{their_one / one:.2f}x"),

@@ -10,7 +10,13 @@ from termwise.classify.features.views import View, without_formatting
 from termwise.classify.learners.linear import FeatureWeighter, LinearScorer
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.normalize import POWERS, Scaling
-from termwise.engine.csr.products import Weighting, as_coefficients, score_counts
+from termwise.engine.csr.products import (
+    Coefficients,
+    Weighting,
+    as_coefficients,
+    score_counts,
+    with_full_rows,
+)
 from termwise.engine.runtime.dtypes import Floats, Ids
 from termwise.vectorizers.counting import one_document
 from termwise.vectorizers.counting.counters import Counter, HashingCounter, unsorted_counter
@@ -60,18 +66,28 @@ class _ViewScorer:
                 kind = one_document.WordCounter if view.is_words else one_document.CharCounter
                 self._one = kind(view.plan.config, view.vocabulary)
         self._reads_words = view.is_words
-        self.usual_weighting = self.weighting(_MOST_COUNT)
+        self._usual = self.weighting(_MOST_COUNT)
 
     def weighting(self, most_count: int) -> Weighting:
         tf = _tf_table(self._scheme.sublinear, 1 << max(most_count, _MOST_COUNT).bit_length())
         power, factor = POWERS[self._scheme.norm], self.view.share**0.5
         return self._column_of, tf, self._weights, power, factor, self._first
 
-    def count_one(self, text: str) -> Block | None:
-        """Count a short text in a call or two. Return None if it needs `count`."""
+    def _read(self, text: str) -> str | None:
+        """Return a text as the view reads it, or None if it is too long for one call."""
         if not self._reads_words:
             text = without_formatting(text[: self.view.reach])
-        return self._one(text) if self._one and len(text) < _LONGEST_TEXT else None
+        return text if len(text) < _LONGEST_TEXT else None
+
+    def count_one(self, text: str) -> Block | None:
+        """Count a short text in one call. Return None if it needs `count`."""
+        read = self._read(text)
+        return None if read is None or not self._one else self._one.count(read)
+
+    def score_one(self, text: str, table: Coefficients, scores: Floats) -> bool:
+        """Add a short text's part to its scores. Return False if it needs `count`."""
+        read, one = self._read(text), self._one
+        return bool(read is not None and one and one.score(read, self._usual, table, scores))
 
     def columns(self, block: Block) -> Ids:
         """Return the column of each entry of a block from `count_one`, or -1."""
@@ -94,16 +110,15 @@ class CompiledScorer:
     def __init__(self, views: tuple[View, ...], weighter: FeatureWeighter, scorer: LinearScorer):
         firsts = np.cumsum([0, *(view.width for view in views)]).tolist()
         self.views = list(map(_ViewScorer, views, weighter.weightings, firsts))
-        self._table = as_coefficients(scorer.coef)
+        self._table = as_coefficients(with_full_rows(scorer.coef))
         self._intercepts = scorer.intercepts.astype(np.float64)[None]
 
     def one(self, text: str) -> Floats | None:
         """Return the scores of one text, for a model of one column. Return None if it needs `many`."""
-        scores, known = self._intercepts.copy(), np.empty(1)
+        scores = self._intercepts.copy()
         for view in self.views:
-            if (block := view.count_one(text)) is None:
+            if not view.score_one(text, self._table, scores):
                 return None
-            score_counts(*block, view.usual_weighting, self._table, scores, known)
         return scores
 
     def many(self, texts: Texts) -> Scores:

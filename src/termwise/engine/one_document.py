@@ -1,4 +1,4 @@
-"""One short document, from a str to a row of counts in one or two calls.
+"""One short document, from a str to a row of counts, or to its scores, in one call.
 
 These kernels are built from those that count a batch. For so little text, the Python between those
 would cost several times their work. Only dropping stop words and the loop over n-gram lengths are
@@ -11,80 +11,86 @@ import numpy as np
 
 from termwise.engine.buffers.codepoints import look_up
 from termwise.engine.buffers.from_str import ASCII, widen, write_piece
-from termwise.engine.buffers.strings import IdRows, Strings
+from termwise.engine.buffers.strings import PADDING, IdRows, Strings
 from termwise.engine.csr.count_rows import count_ids
+from termwise.engine.csr.products import Coefficients, Weighting, score_counts
 from termwise.engine.csr.sort_rows import sort_in_place, sorting_space
-from termwise.engine.jit.decorators import (
-    allocating_kernel,
-    allocating_kernel_with_gil,
-    cpython,
-    inlined,
-    intrinsics,
-    kernel_with_gil,
-)
-from termwise.engine.runtime.dtypes import Bytes, Flags, Ids, Offsets
+from termwise.engine.jit.decorators import allocating_kernel_with_gil, cpython, inlined, intrinsics
+from termwise.engine.runtime.dtypes import Bytes, Flags, Floats, Ids, Offsets
 from termwise.engine.termdict.pair_table import PairTableState, number_pairs
 from termwise.engine.termdict.string_table import StringTableState, intern
 from termwise.engine.tokenize.ascii_split import find_chunks, lower_ascii, word_mode
 from termwise.engine.tokenize.char_ngrams import list_by_word, write_padded_words
 from termwise.engine.tokenize.unicode_split import RuleOptions, cut_texts
 
-Rule = tuple[Ids, Flags, bool, tuple[Any, ...]]
-"""The table of classes, `NEVER_WHOLE`, whether to lower, and the fields of the `RuleOptions`."""
+RAW, NORMALIZED, CUT = range(3)
+"""How far Python has taken a text. One that is cut is a list of its words."""
+
+Text = tuple[int, int, int]
+"""A text's address, its stage, and its number of characters."""
 
 CharTables = tuple[tuple[int, int], Ids, Ids, PairTableState]
 """The range of n, each character's class and its id in the trie, and the trie's pairs."""
 
-NEEDS_NORMALIZING, NEEDS_PYTHON = -1, -2
-"""Why `find_words` gave up: a character has no normal form of its own, so Python must normalise the
-text first; or the text has a character that the tables lack, or Han for the dictionary."""
+NEEDS_NORMALIZING, NEEDS_TABLES, NEEDS_DICTIONARY = -1, -2, -3
+"""Why a kernel gave up: a character has no normal form of its own, so Python must normalise the
+text first; the text has a character that the tables lack; or it has Han for the dictionary."""
 
 
-class TermTables(NamedTuple):
-    """What turns words into a row of a vocabulary's columns."""
+class WordTables(NamedTuple):
+    """What turns a text into a row. Kernels take it as a plain tuple, whose type Numba finds sooner."""
 
+    normal_forms: Ids
+    classes: Ids
+    never_whole: Flags
+    lower: bool
+    rule_options: tuple[Any, ...]
     ngram_range: tuple[int, int]
     stop_words: StringTableState
     units: StringTableState
     roots: Ids
     pairs: PairTableState
-    column_of: Ids
-    n_columns: int
 
 
-@kernel_with_gil
-def find_words(
-    text: int, normal_forms: Ids, rule: Rule, data: Bytes, spans: Offsets, scratch: Ids
-) -> int:
-    """Write the text to `data`, and its words' starts and ends to `spans`. Return how many.
+@inlined
+def _copy_words(words: int, data: Bytes, spans: Offsets) -> int:
+    n_words, size = cpython.size_of(words), 0
+    for word in range(n_words):
+        address, length, width = cpython.text_of(cpython.item_of(words, word))
+        spans[0, word] = size
+        spans[1, word] = size = write_piece(address, length, width, data, size)
+    return int(n_words)
 
-    `normal_forms` is a `Normalizer`'s table, or is empty if the text is normalised already.
-    """
-    classes, never_whole, lower, fields = rule
-    options = RuleOptions(*fields)
-    address, length, width = cpython.text_of(text)
+
+@inlined
+def _find_words(text: Text, tables: WordTables, data: Bytes, spans: Offsets, scratch: Ids) -> int:
+    """Write the text to `data`, and its words' starts and ends to `spans`. Return how many."""
+    if text[1] == CUT:
+        return _copy_words(text[0], data, spans)
+    is_raw, options = text[1] == RAW, RuleOptions(*tables.rule_options)
+    address, length, width = cpython.text_of(text[0])
     edges, offsets = intrinsics.on_stack(np.int64, 2), intrinsics.on_stack(np.int64, 2)
     edges[0], edges[1] = 0, length
     if width == ASCII:
         write_piece(address, length, width, data, 0)
-        if lower and normal_forms.size:
+        if is_raw and tables.lower:
             lower_ascii(data[:length])
         mode, out = word_mode(options.shortest, options.symbols), (spans[0], spans[1], offsets)
-        return find_chunks(data, edges[:1], edges[1:], mode, never_whole, out)
+        return find_chunks(data, edges[:1], edges[1:], mode, tables.never_whole, out)
     points, kinds = scratch[:length], scratch[length:]
     widen(address, width, length, points)
-    if normal_forms.size and not look_up(points, normal_forms, points):
-        return NEEDS_PYTHON
+    if is_raw and not look_up(points, tables.normal_forms, points):
+        return NEEDS_TABLES
     for at in range(length):
         if points[at] < 0:
             return NEEDS_NORMALIZING
-    if not look_up(points, classes, kinds):
-        return NEEDS_PYTHON
+    if not look_up(points, tables.classes, kinds):
+        return NEEDS_TABLES
     write_piece(np.int64(points.ctypes.data), length, 4, data, 0)
     cut_texts(Strings(data, edges[:1], edges[1:]), IdRows(kinds, edges), options, spans, offsets)
     for at in range(offsets[1]):
         if spans[2, at]:
-            return NEEDS_PYTHON
+            return NEEDS_DICTIONARY
     return int(offsets[1])
 
 
@@ -100,21 +106,17 @@ def _extend_ngrams(ngrams: Ids, continuing: Ids, pairs: PairTableState) -> None:
             ngrams[n, at] = -1
 
 
-@allocating_kernel
-def count_words(
-    words: tuple[Bytes, Offsets, int],
-    fields: Any,
-    seen: Ids,
-    offsets: Offsets,
-    ids: Ids,
-    counts: Ids,
-) -> int:
-    """Write the trie's ids and counts for the n-grams of some words, and return how many there are.
+@allocating_kernel_with_gil
+def count_words(text: Text, fields: Any, seen: Ids, offsets: Offsets, ids: Ids, counts: Ids) -> int:
+    """Write the trie's ids and counts for a text's n-grams of words, and return how many there are.
 
-    `words` is what `find_words` wrote and returned. `fields` is a `TermTables` as a plain tuple, whose
-    type Numba finds sooner. `ids` and `counts` have room for every n-gram, and one more.
+    `fields` is a `WordTables`. `ids` and `counts` have room for every n-gram, and one more.
     """
-    (data, spans, size), tables = words, TermTables(*fields)
+    tables, length = WordTables(*fields), text[2]
+    data, spans = np.empty(4 * length + PADDING, np.uint8), np.empty((3, length + 8), np.int64)
+    size = _find_words(text, tables, data, spans, np.empty(2 * length, np.int32))
+    if size < 0:
+        return size
     strings, (shortest, longest) = (data, spans[0, :size], spans[1, :size]), tables.ngram_range
     units, stops = np.empty(size, np.int32), np.empty(size, np.int32)
     has_stop_words = tables.stop_words[-1] > 0
@@ -133,35 +135,20 @@ def count_words(
     return count_ids(ngrams[shortest - 1 :], edges, seen, offsets, ids, counts)
 
 
-@allocating_kernel
-def count_and_sort_words(
-    words: tuple[Bytes, Offsets, int],
-    fields: Any,
-    seen: Ids,
-    offsets: Offsets,
-    ids: Ids,
-    counts: Ids,
-) -> int:
-    """Do `count_words`, and then turn the ids into sorted columns."""
-    size, tables = count_words(words, fields, seen, offsets, ids, counts), TermTables(*fields)
-    space = sorting_space(counts[:size], tables.n_columns)
-    return sort_in_place(offsets, ids[:size], counts[:size], tables.column_of, space)
-
-
 @allocating_kernel_with_gil
 def count_char_wb(
-    text: int, tables: CharTables, seen: Ids, offsets: Offsets, ids: Ids, counts: Ids
+    text: Text, tables: CharTables, seen: Ids, offsets: Offsets, ids: Ids, counts: Ids
 ) -> int:
     """Do as `count_words` for the character n-grams inside the words of a preprocessed text.
 
-    Return NEEDS_PYTHON if it has a character whose class is not known yet.
+    Return NEEDS_TABLES if it has a character whose class is not known yet.
     """
     (shortest, longest), classes, unit_of, pairs = tables
-    address, length, width = cpython.text_of(text)
+    address, length, width = cpython.text_of(text[0])
     points, kinds = np.empty(length, np.int32), np.empty(length, np.int32)
     widen(address, max(width, 1), length, points)
     if not look_up(points, classes, kinds):
-        return NEEDS_PYTHON
+        return NEEDS_TABLES
     edges, firsts = intrinsics.on_stack(np.int64, 2), intrinsics.on_stack(np.int64, 2)
     edges[0], edges[1] = 0, length
     units, bounds = np.empty(2 * length + 2, np.int32), np.empty(length + 2, np.int64)
@@ -178,3 +165,42 @@ def count_char_wb(
     list_by_word(ngrams, bounds, shortest, listed[0], ends)
     edges[1] = ends[-1]
     return count_ids(listed, edges, seen, offsets, ids, counts)
+
+
+@allocating_kernel_with_gil
+def count_and_sort_words(
+    text: Text, fields: Any, seen: Ids, row: tuple[Offsets, Ids, Ids], column_of: Ids, width: int
+) -> int:
+    """Do `count_words`, and then turn the ids into sorted columns."""
+    offsets, ids, counts = row
+    size = count_words(text, fields, seen, offsets, ids, counts)
+    if size < 0:
+        return size
+    space = sorting_space(counts[:size], width)
+    return sort_in_place(offsets, ids[:size], counts[:size], column_of, space)
+
+
+@allocating_kernel_with_gil
+def score_words(
+    text: Text, fields: Any, seen: Ids, weighting: Weighting, table: Coefficients, scores: Floats
+) -> int:
+    """Do `count_words` and `score_counts`."""
+    room = text[2] * WordTables(*fields).ngram_range[1] + 1
+    offsets, ids, counts = np.empty(2, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
+    size = count_words(text, fields, seen, offsets, ids, counts)
+    if size > 0:
+        score_counts(offsets, ids, counts, weighting, table, scores, np.empty(1, np.float64))
+    return size
+
+
+@allocating_kernel_with_gil
+def score_char_wb(
+    text: Text, tables: Any, seen: Ids, weighting: Weighting, table: Coefficients, scores: Floats
+) -> int:
+    """Do `count_char_wb` and `score_counts`."""
+    room = (2 * text[2] + 2) * tables[0][1] + 1
+    offsets, ids, counts = np.empty(2, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
+    size = count_char_wb(text, tables, seen, offsets, ids, counts)
+    if size > 0:
+        score_counts(offsets, ids, counts, weighting, table, scores, np.empty(1, np.float64))
+    return size

@@ -9,7 +9,7 @@ from termwise.engine.csr.matrix import Matrix, row_slabs
 from termwise.engine.csr.normalize import scale_rows
 from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
 from termwise.engine.runtime.backend import use_kernels
-from termwise.engine.runtime.dtypes import Array, Floats, Ids, Offsets
+from termwise.engine.runtime.dtypes import INT32_MAX, Array, Floats, Ids, Offsets, offsets_of
 from termwise.engine.runtime.threads import thread_map
 
 Coefficients = tuple[Ids, Ids, Floats]
@@ -23,8 +23,27 @@ _DENSE = np.zeros(0, np.int32)
 _ONE = np.uint64(1)
 
 
+def with_full_rows(table: Any) -> Any:
+    """Store the zeros of a CSR table's rows that are over a quarter full. Common terms have such rows."""
+    if not sparse.issparse(table):
+        return table
+    (height, width), lengths = table.shape, np.diff(table.indptr)
+    is_full = 4 * lengths > width
+    new_lengths = np.where(is_full, width, lengths)
+    indptr = offsets_of(new_lengths)
+    if indptr[-1] > INT32_MAX:
+        return table
+    in_full, was_in_full = is_full.repeat(new_lengths), is_full.repeat(lengths)
+    data, indices = np.empty(indptr[-1], table.dtype), np.empty(indptr[-1], np.int32)
+    data[~in_full], indices[~in_full] = table.data[~was_in_full], table.indices[~was_in_full]
+    data[in_full] = table[np.flatnonzero(is_full)].toarray().ravel()
+    indices[in_full] = np.tile(np.arange(width, dtype=np.int32), is_full.sum())
+    return sparse.csr_array((data, indices, indptr.astype(np.int32)), (height, width))
+
+
 def as_coefficients(table: Any) -> Coefficients:
     if sparse.issparse(table):
+        table = table if table.has_sorted_indices else table.sorted_indices()
         indptr, indices = (
             np.require(own, np.int32, ["C", "W"]) for own in (table.indptr, table.indices)
         )
@@ -42,8 +61,13 @@ def _add_row(columns: Array, values: Floats, first: int, table: Coefficients, ou
             intrinsics.prefetch(classes, indptr[np.uint64(first + columns[at])])
         for at in range(columns.size):
             feature, value = np.uint64(first + columns[at]), np.float64(values[at])
-            for entry in range(np.uint64(indptr[feature]), np.uint64(indptr[feature + _ONE])):
-                out[np.uint32(classes[entry])] += value * data[entry]
+            start, end = np.uint64(indptr[feature]), np.uint64(indptr[feature + _ONE])
+            if end - start == out.size:  # A full row needs no indices, so its loop vectorises.
+                for place in range(end - start):
+                    out[place] += value * data[start + place]
+            else:
+                for entry in range(start, end):
+                    out[np.uint32(classes[entry])] += value * data[entry]
         return
     for at in range(columns.size):
         intrinsics.prefetch(data, (first + columns[at]) * out.size)

@@ -1,5 +1,8 @@
-"""The quick way for `transform([text])`, as a server calls it: no batch, and two kernel calls."""
+"""The quick way for `transform([text])`, as a server calls it: no batch, and one kernel call."""
 
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,26 +13,36 @@ from termwise.analysis.scripts import CLASS_TABLE, classes_of_points
 from termwise.analysis.word_rule import WordRule
 from termwise.engine.buffers.codepoints import PointTable, decode
 from termwise.engine.buffers.from_str import pack_texts
-from termwise.engine.buffers.strings import PADDING, Strings
 from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.products import Coefficients, Weighting
+from termwise.engine.jit.decorators import Kernel
 from termwise.engine.one_document import (
+    CUT,
+    NEEDS_DICTIONARY,
     NEEDS_NORMALIZING,
-    TermTables,
+    NEEDS_TABLES,
+    NORMALIZED,
+    RAW,
+    Text,
+    WordTables,
     count_and_sort_words,
     count_char_wb,
     count_words,
-    find_words,
+    score_char_wb,
+    score_words,
 )
 from termwise.engine.runtime.backend import use_kernels
-from termwise.engine.runtime.dtypes import Bytes, Ids, Offsets
+from termwise.engine.runtime.dtypes import Floats, Ids
 from termwise.engine.termdict.string_table import StringTable
 from termwise.engine.tokenize.ascii_split import NEVER_WHOLE
+from termwise.engine.tokenize.unicode_split import AUTO, DICTIONARY
 from termwise.vectorizers.inputs.documents import DocumentReader
 from termwise.vectorizers.plan import AnalyzerBuilder, ExecutionPlan, plan_key
 from termwise.vectorizers.vocabulary.terms import Vocabulary
 
 LONGEST_TEXT = 2**15
-_NO_TABLE = np.zeros(0, np.int32)
+_LOOKS_CHINESE = re.compile("[\u4e00-\u9fff]{5}")
+"""Only a shortcut: it spares a call of the kernel, which would give up."""
 
 
 def is_supported(plan: ExecutionPlan) -> bool:
@@ -47,31 +60,69 @@ def is_supported(plan: ExecutionPlan) -> bool:
     )
 
 
-class _Counter:
-    """Counts one text at a time. Threads may share it."""
+class _Counter(ABC):
+    """Counts or scores one text at a time. Threads may share it."""
+
+    _tables: tuple[Any, ...]
+    _counting: Kernel
+    _scoring: Kernel
 
     def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
         self._config, self._longest = config, int(config.ngram_range[1])
-        self._trie, self.column_of = vocabulary.trie(config.word_level)
+        (self._trie, self._column_of), self._width = (
+            vocabulary.trie(config.word_level),
+            vocabulary.size,
+        )
         self._free_tallies: list[Ids] = []
         # Fill the table for ASCII. Batches seldom do, since they handle ASCII without tables.
         classes_of_points(np.arange(128, dtype=np.int32))
 
-    def _count(self, count: Any, text: Any, tables: Any, n_units: int) -> Block | None:
-        """Call a kernel with room for its result, and a zeroed tally that no other thread has."""
+    @abstractmethod
+    def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
+        """Prepare the text as far as a kernel needs, and return what `call` returned last."""
+
+    def _with_tally(self, call: Callable[[Text, Ids], int], text: str) -> int:
+        """Lend a call zeros that no other thread has. Kernels leave them as they found them."""
         try:
             seen = self._free_tallies.pop()
         except IndexError:
             seen = np.zeros(len(self._trie) + 1, np.int32)
-        offsets, room = np.empty(2, np.int64), n_units * self._longest + 1
-        ids, counts = np.empty(room, np.int32), np.empty(room, np.int32)
-        size = count(text, tables, seen, offsets, ids, counts)
+        size = self._run(call, text, seen)
         self._free_tallies.append(seen)
-        return None if size < 0 else Block(offsets, ids[:size], counts[:size])
+        return size
+
+    def count(self, text: str, sort: bool = False) -> Block | None:
+        """Return the trie's ids in any order or, for words, sorted columns. None means that the
+        text needs the general path."""
+        row: Any = None
+
+        def call(prepared: Text, seen: Ids) -> int:
+            nonlocal row
+            room = (2 * prepared[2] + 2) * self._longest + 1
+            row = np.empty(2, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
+            if sort:
+                return count_and_sort_words(
+                    prepared, self._tables, seen, row, self._column_of, self._width
+                )
+            return self._counting(prepared, self._tables, seen, *row)
+
+        size = self._with_tally(call, text)
+        return None if size < 0 else Block(row[0], row[1][:size], row[2][:size])
+
+    def score(self, text: str, weighting: Weighting, table: Coefficients, scores: Floats) -> bool:
+        """Add the text's part to a row of scores. Return False if it needs the general path."""
+        kernel, tables = self._scoring.dispatcher, self._tables
+
+        def call(prepared: Text, seen: Ids) -> int:
+            return kernel(prepared, tables, seen, weighting, table, scores)
+
+        return self._with_tally(call, text) >= 0
 
 
 class CharCounter(_Counter):
-    """Gives the trie's ids of a text's character n-grams inside words, in any order."""
+    """For the character n-grams inside words."""
+
+    _counting, _scoring = count_char_wb, score_char_wb
 
     def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
         super().__init__(config, vocabulary)
@@ -80,50 +131,55 @@ class CharCounter(_Counter):
         sizes = int(config.ngram_range[0]), self._longest
         self._tables = sizes, CLASS_TABLE.array, unit_of.array, trie.pairs.state
 
-    def __call__(self, text: str) -> Block | None:
-        """Return the text's row, or None if it needs the general path."""
+    def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
         text = self._config.preprocess(text)
-        return self._count(count_char_wb, id(text), self._tables, 2 * len(text) + 2)
+        return call((id(text), NORMALIZED, len(text)), seen)
 
 
 class WordCounter(_Counter):
-    """Counts by the word rule. It gives sorted columns, or else the trie's ids in any order."""
+    """For the n-grams of the word rule's words."""
 
-    def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary, sort: bool = False) -> None:
+    _counting, _scoring = count_words, score_words
+
+    def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
         super().__init__(config, vocabulary)
-        self._kernel = count_and_sort_words if sort else count_words
         assert config.rule is not None
+        self._rule = config.rule
+        self._has_dictionary = config.rule.options.han_mode in (AUTO, DICTIONARY)
         self._normalizer = normalizer_for(config.preprocess, config.rule.options.by_script)
-        self._normalizer(pack_texts(["".join(map(chr, range(128)))]))
-        options = tuple(config.rule.options)
-        self._rule = CLASS_TABLE.array, NEVER_WHOLE, config.preprocess.lowercase, options
+        self._fill_tables("".join(map(chr, range(128))))
         trie, stops = self._trie, StringTable()
         stops.ids(pack_texts([word for word in config.stop_words or () if isinstance(word, str)]))
-        shortest = int(config.ngram_range[0])
-        sizes, terms = (shortest, self._longest), (trie.units.state, trie.roots, trie.pairs.state)
-        self._tables = tuple(
-            TermTables(sizes, stops.state, *terms, self.column_of, vocabulary.size)
+        tables = WordTables(
+            normal_forms=self._normalizer.table.array,
+            classes=CLASS_TABLE.array,
+            never_whole=NEVER_WHOLE,
+            lower=config.preprocess.lowercase,
+            rule_options=tuple(config.rule.options),
+            ngram_range=(int(config.ngram_range[0]), self._longest),
+            stop_words=stops.state,
+            units=trie.units.state,
+            roots=trie.roots,
+            pairs=trie.pairs.state,
         )
+        self._tables = tuple(tables)
 
-    def __call__(self, text: str) -> Block | None:
-        """Return the text's row."""
-        words = self._find_words(text, self._normalizer.table.array)
-        if words[2] == NEEDS_NORMALIZING:
-            words = self._find_words(self._normalizer.normalize(text), _NO_TABLE)
-        if words[2] < 0:
-            words = self._cut_in_python(text)
-        return self._count(self._kernel, words, self._tables, words[2])
+    def _fill_tables(self, text: str) -> None:
+        """Enter a text's characters, so that kernels can take the next text that has them."""
+        classes_of_points(decode(self._normalizer(pack_texts([text]))).ids)
 
-    def _find_words(self, text: str, normal_forms: Ids) -> tuple[Bytes, Offsets, int]:
-        data = np.empty(4 * len(text) + PADDING, np.uint8)
-        spans, scratch = np.empty((3, len(text) + 8), np.int64), np.empty(2 * len(text), np.int32)
-        return data, spans, find_words(id(text), normal_forms, self._rule, data, spans, scratch)
-
-    def _cut_in_python(self, text: str) -> tuple[Bytes, Offsets, int]:
-        """Cut Chinese, or a text with characters that the tables have not met."""
-        assert self._config.rule is not None
-        data, starts, ends = Strings.of_words(self._config.rule(self._config.preprocess(text)))
-        return data, np.array([starts, ends]), len(starts)
+    def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
+        is_chinese = self._has_dictionary and not text.isascii() and _LOOKS_CHINESE.search(text)
+        size = NEEDS_DICTIONARY if is_chinese else call((id(text), RAW, len(text)), seen)
+        if size == NEEDS_NORMALIZING:
+            normal = self._normalizer.normalize(text)
+            size = call((id(normal), NORMALIZED, len(normal)), seen)
+        if size == NEEDS_TABLES:
+            self._fill_tables(text)
+        if size < 0:
+            words = self._rule(self._config.preprocess(text))
+            size = call((id(words), CUT, sum(map(len, words))), seen)
+        return size
 
 
 def count_one_document(
@@ -140,6 +196,6 @@ def count_one_document(
     if last_key != key:
         plan, counter = builder.execution_plan(), None
         if plan.config.word_level and is_supported(plan) and vocabulary.is_text:
-            counter = WordCounter(plan.config, vocabulary, sort=True)
+            counter = WordCounter(plan.config, vocabulary)
         vocabulary.counters[WordCounter] = key, counter
-    return None if counter is None else counter(text)
+    return None if counter is None else counter.count(text, sort=True)
