@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from termwise.analysis.ngrams import char_wb_ngrams
 from termwise.classify.features.texts import Texts
 from termwise.classify.features.views import View
 from termwise.classify.model import Model
-from termwise.engine.csr.matrix import sorted_csr
+from termwise.classify.scoring import Effects
 from termwise.engine.runtime.backend import use_route
 from termwise.engine.runtime.dtypes import Array, Floats, Ids
 from termwise.errors import InputError
@@ -36,33 +36,18 @@ class Explanation:
         return [term for term, value in self.contributions[:n] if value > 0]
 
 
-class _Terms(NamedTuple):
-    """The terms of one view in one text."""
-
-    columns: Ids
-    counts: Floats
-    effects: Floats
-    """What each adds to the score of each class."""
-
-
-def _terms_of(model: Model, row: Texts, compiled: bool) -> list[_Terms]:
+def _effects(model: Model, row: Texts, compiled: bool) -> list[Effects]:
+    """Return what the terms of each view add to one row's scores."""
     found, first = [], 0
     scorer = model.compiled_scorer if compiled else None
-    for number, (view, scheme) in enumerate(
-        zip(model.views, model.weighter.weightings, strict=True)
-    ):
-        block = scorer and scorer.views[number].count_one(row.columns[view.column][0])
-        if scorer and block:
-            columns = scorer.views[number].columns(block)
-            columns, counts = columns[columns >= 0], block.values[columns >= 0].astype(np.float64)
-        else:
-            matrix = view.count(row)
-            columns, counts = matrix.indices, matrix.data.astype(np.float64)
-        edges = np.array([0, len(columns)], columns.dtype)
-        values = scheme.apply(sorted_csr(counts, columns, edges, view.width)).data * view.share**0.5
-        found.append(
-            _Terms(columns, counts, values[:, None] * model.linear_scorer().rows(first + columns))
-        )
+    for number, view in enumerate(model.views):
+        effects = scorer.effects(number, row.columns[view.column][0]) if scorer else None
+        if effects is None:
+            counts = view.count(row).astype(np.float64)
+            values = model.weighter.weightings[number].apply(counts).data * view.share**0.5
+            coef = model.linear_scorer().rows(first + counts.indices)
+            effects = Effects(counts.indices, counts.data, values[:, None] * coef)
+        found.append(effects)
         first += view.width
     return found
 
@@ -97,7 +82,7 @@ def _add_to_words(
 
 
 def _contributions(
-    model: Model, row: Texts, terms: list[_Terms], values: list[Floats]
+    model: Model, row: Texts, terms: list[Effects], values: list[Floats]
 ) -> list[tuple[str, float]]:
     """Add up by term. A character n-gram's part goes to the words that it lies in."""
     totals: defaultdict[str, float] = defaultdict(float)
@@ -142,10 +127,10 @@ def _explain(
     model: Model, row: Texts, label: int | None, rival: int | None, compiled: bool
 ) -> Explanation:
     terms, intercepts = (
-        _terms_of(model, row, compiled),
+        _effects(model, row, compiled),
         model.linear_scorer().intercepts.astype(np.float64),
     )
-    scores = intercepts + sum(own.effects.sum(axis=0) for own in terms)
+    scores = intercepts + sum(own.by_class.sum(axis=0) for own in terms)
     ranking = np.argsort(-scores, kind="stable")[:2].tolist()
     if label is None:
         label = ranking[-1] if ranking[0] == rival else ranking[0]
@@ -160,7 +145,7 @@ def _explain(
         against=None if rival is None else model.classes.item(rival),
         score=float(margin(scores)),
         intercept=float(margin(intercepts)),
-        contributions=_contributions(model, row, terms, [margin(own.effects) for own in terms]),
+        contributions=_contributions(model, row, terms, [margin(own.by_class) for own in terms]),
     )
 
 

@@ -151,8 +151,9 @@ class Model:
                 rows if self.n_columns == 1 else Texts((rows,) * self.n_columns, None)
             )
             self._scores_by_matrix(Texts((rows,) * self.n_columns, None))
-        for view in self.compiled_scorer.views if self.compiled_scorer else ():
-            view.count_one("To explain")
+        if scorer := self.compiled_scorer:
+            for view in range(len(self.views)):
+                scorer.effects(view, "To explain")
 
     def _scores_of_one(self, X: Any) -> Floats | None:
         """Score a list of one str the quick way, as a server calls it. Return None for all else."""

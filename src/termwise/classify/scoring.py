@@ -14,10 +14,11 @@ from termwise.engine.csr.products import (
     Coefficients,
     Weighting,
     as_coefficients,
+    effects_of_counts,
     score_counts,
     with_full_rows,
 )
-from termwise.engine.runtime.dtypes import Floats, Ids
+from termwise.engine.runtime.dtypes import Array, Floats, Ids
 from termwise.vectorizers.counting import one_document
 from termwise.vectorizers.counting.counters import Counter, HashingCounter, unsorted_counter
 from termwise.vectorizers.counting.job import Job
@@ -33,6 +34,15 @@ class Scores(NamedTuple):
     by_class: Floats
     known: Floats
     """For each view and row, how often the terms that have a weight occur."""
+
+
+class Effects(NamedTuple):
+    """The terms of one view in one text."""
+
+    columns: Ids
+    counts: Array
+    by_class: Floats
+    """What each term adds to the score of each class."""
 
 
 @lru_cache(maxsize=4)
@@ -79,19 +89,17 @@ class _ViewScorer:
             text = without_formatting(text[: self.view.reach])
         return text if len(text) < _LONGEST_TEXT else None
 
-    def count_one(self, text: str) -> Block | None:
-        """Count a short text in one call. Return None if it needs `count`."""
-        read = self._read(text)
-        return None if read is None or not self._one else self._one.count(read)
+    def effects_of_one(self, text: str, table: Coefficients, n_classes: int) -> Effects | None:
+        """Return what each term of a short text adds to its scores, or None if it needs `count`."""
+        read, one = self._read(text), self._one
+        if read is None or not one or (block := one.count(read)) is None:
+            return None
+        return Effects(*effects_of_counts(block.ids, block.values, self._usual, table, n_classes))
 
     def score_one(self, text: str, table: Coefficients, scores: Floats) -> bool:
         """Add a short text's part to its scores. Return False if it needs `count`."""
         read, one = self._read(text), self._one
         return bool(read is not None and one and one.score(read, self._usual, table, scores))
-
-    def columns(self, block: Block) -> Ids:
-        """Return the column of each entry of a block from `count_one`, or -1."""
-        return self._column_of[block.ids]
 
     def count(self, texts: Texts) -> list[Block]:
         view, job = self.view, Job(self.view.plan, self.view.documents(texts))
@@ -120,6 +128,9 @@ class CompiledScorer:
             if not view.score_one(text, self._table, scores):
                 return None
         return scores
+
+    def effects(self, view: int, text: str) -> Effects | None:
+        return self.views[view].effects_of_one(text, self._table, self._intercepts.shape[1])
 
     def many(self, texts: Texts) -> Scores:
         scores = self._intercepts.repeat(texts.n_rows, axis=0)

@@ -92,6 +92,13 @@ class Strings(NamedTuple):
         strings = self.text().split("\0")
         return strings if len(strings) == self.size else self.decode_each()
 
+    def list_some(self, which: Array) -> list[str]:
+        """Decode some `packed` strings, without a kernel."""
+        starts = self.starts[which]
+        at = offsets_of(self.ends[which] - starts + 1)
+        sources = (starts - at[:-1]).repeat(at[1:] - at[:-1]) + np.arange(at[-1])
+        return Strings(self.data[sources], at[:-1], at[1:] - 1).to_list()
+
     def decode_each(self) -> list[str]:
         """Decode the strings one by one. They need not be packed."""
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)

@@ -62,5 +62,7 @@ def configured_csr(matrix: Any) -> Matrix:
 
 def row_slabs(indptr: Array) -> list[slice]:
     """Cut a matrix's rows into runs of about equal work, for threads."""
+    if indptr[-1] <= _ENTRIES_PER_SLAB:
+        return [slice(0, len(indptr) - 1)]
     cuts = np.searchsorted(indptr, np.arange(_ENTRIES_PER_SLAB, indptr[-1], _ENTRIES_PER_SLAB))
     return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(indptr) - 1}))]

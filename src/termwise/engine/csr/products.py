@@ -143,3 +143,17 @@ def score_counts(
         for at in range(size):
             values[at] *= factor
         _add_row(columns[:size], values, first, table, out[row])
+
+
+def effects_of_counts(
+    ids: Ids, counts: Ids, weighting: Weighting, table: Coefficients, n_classes: int
+) -> tuple[Ids, Ids, Floats]:
+    """Do `score_counts` for one row, term by term. Return the columns, counts and products."""
+    column_of, tf, weights, power, factor, first = weighting
+    columns = column_of[ids]
+    columns, counts = columns[columns >= 0], counts[columns >= 0]
+    values, out = tf[counts], np.zeros((len(columns), n_classes))
+    scale_rows(np.array([0, len(columns)], np.int64), columns, values, weights, power)
+    one_a_row = np.arange(len(columns) + 1, dtype=np.int32)
+    _add_products(one_a_row, columns + first, values * factor, table, out)
+    return columns, counts, out

@@ -151,7 +151,7 @@ class Vocabulary:
         """Return some of `terms`, without making all of them."""
         if "terms" in vars(self) or isinstance(self._source, list):
             return [self.terms[place] for place in places.tolist()]
-        return self.packed.take(places).decode_each()
+        return self.packed.list_some(places)
 
     def trie(self, word_level: bool) -> tuple[TermTrie, Ids]:
         """Return a trie of the terms, and the column of each of its ids, or -1."""
