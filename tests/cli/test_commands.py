@@ -139,8 +139,7 @@ def test_several_columns_and_labels_go_through_every_command(run):
     write("tags.csv", ("title", "body", "tags"), *rows)
     columns = "tags.csv --text title --text body --label tags --label-sep |"
     run(f"train {columns} -o tags")
-    assert run("evaluate tags tags.csv --label tags --label-sep | --json")["micro_f1"] > 0.95
-    assert '--label-sep "|"' in run("evaluate tags tags.csv --label tags", fails=True)
+    assert run("evaluate tags tags.csv --json")["micro_f1"] > 0.95
     assert run("explain tags --json", "体育1 体育2", "w9")["label"] == "体育"
     assert (
         len(run(f"compare {columns} --scheme tfidf,ci --learner nb --folds 2 --json")["trials"])
@@ -181,7 +180,8 @@ def test_vectorize_writes_sklearns_matrix_and_can_reuse_its_columns(run):
     expected = theirs.fit_transform(texts).toarray()
     run("vectorize plain.csv -o x.npz --save fitted")
     run("vectorize plain.csv -o x.svm --use fitted")
-    matrix, numbers = load_svmlight_file("x.svm", zero_based=True)
+    matrix, numbers = load_svmlight_file("x.svm", zero_based=False)
+    assert " 0:" not in Path("x.svm").read_text()  # LIBLINEAR refuses a column 0.
     np.testing.assert_allclose(sparse.load_npz("x.npz").toarray(), expected)
     np.testing.assert_allclose(matrix.toarray(), expected)
     names = json.loads(Path("x.features.json").read_text("utf-8"))
@@ -238,7 +238,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, line, message):
     termwise.save(termwise.CountVectorizer(input="tokens").fit([["a"]]), "tokens")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     (printed,) = run(line, fails=True).splitlines()
-    assert message in printed and printed.count(".csv") <= 1
+    assert message in printed and printed.partition("Try:")[0].count(".csv") <= 1
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 

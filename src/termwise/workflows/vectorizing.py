@@ -60,12 +60,12 @@ def _needs_labels(estimator: BaseEstimator) -> bool:
 
 
 def _write_svmlight(matrix: Matrix, labels: Labels, path: Path) -> None:
-    """Classes are numbered from 0, and a row without one gets -1. Columns count from 0 too."""
+    """Classes are numbered from 0, and a row without one gets -1. LIBLINEAR needs columns from 1."""
     if labels.multilabel and len(labels.classes):
-        dump_svmlight_file(matrix, sparse.csr_matrix(labels.membership), str(path), multilabel=True)
+        targets = sparse.csr_matrix(labels.membership)
     else:
-        numbers = labels.membership @ np.arange(1.0, len(labels.classes) + 1) - 1
-        dump_svmlight_file(matrix, numbers.astype(int), str(path))
+        targets = (labels.membership @ np.arange(1.0, len(labels.classes) + 1) - 1).astype(int)
+    dump_svmlight_file(matrix, targets, str(path), zero_based=False, multilabel=targets.ndim == 2)
 
 
 @borrows_from(read_rows)
