@@ -178,6 +178,14 @@ class Labels(NamedTuple):
         return self.membership.astype(bool).toarray()
 
 
+def _look_like_ids(classes: Array, share: float) -> bool:
+    """Tell ids and free text from a small data set, which may have a row or two for each class."""
+    if len(classes) > 1_000:
+        return share > 0.5
+    are_sentences = np.median([len(str(label).encode(errors="replace")) for label in classes]) > 40
+    return share > 0.9 and len(classes) >= (20 if are_sentences else 201)
+
+
 def check_classes(classes: Array, n_rows: int, multilabel: bool) -> None:
     """Refuse labels that nothing can be learned from."""
     if not n_rows:
@@ -185,9 +193,7 @@ def check_classes(classes: Array, n_rows: int, multilabel: bool) -> None:
     if len(classes) < 2:
         found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no class"
         raise InputError(f"The labels have {found}: at least two classes are needed.")
-    share = len(classes) / n_rows
-    like_ids = (len(classes) >= 20 and share > 0.9) or (len(classes) > 200 and share > 0.5)
-    if like_ids and not multilabel:
+    if not multilabel and _look_like_ids(classes, len(classes) / n_rows):
         raise InputError(
             f"There are {len(classes):,} different labels in {n_rows:,} rows, so the label column "
             "looks like an id or free text. Choose a column whose values repeat."
