@@ -1,6 +1,8 @@
 """The one error that bad input raises, and how users' text is quoted in messages."""
 
+import os
 import re
+import shlex
 from collections.abc import Sequence
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,6 +30,25 @@ class InputError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(escape_controls(message))
+
+
+class OptionsNeeded(InputError):
+    """Input that other options would probably read. The command line shows the whole command.
+
+    >>> print(OptionsNeeded("There is no such column.", ["--text", "review"]))
+    There is no such column. Try: --text review
+    """
+
+    def __init__(self, cause: str, options: Sequence[str] = ()) -> None:
+        super().__init__(f"{cause} Try: {shell_line(options)}" if options else cause)
+        self.cause, self.options = cause, list(options)
+
+
+def shell_line(words: Sequence[str]) -> str:
+    """Join words so that they can be pasted into this system's shell."""
+    if os.name == "nt":
+        return " ".join(f'"{word}"' if re.search(r"[ |&<>^;,'#]", word) else word for word in words)
+    return " ".join('"\'"' if word == "'" else shlex.quote(word) for word in words)
 
 
 def escape_controls(text: str, keep: str = "") -> str:

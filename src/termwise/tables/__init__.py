@@ -1,8 +1,8 @@
-"""How users' files are read, and results written. `docs/files.md` gives the rules."""
+"""How users' files are read, and results written. `docs/files.md` gives the rules.
 
-from termwise.errors import InputError
-from termwise.tables.rows import Rows, read_all, read_labelled, read_rows
-from termwise.tables.source import Source
-from termwise.tables.writers.formats import open_writer
+The names in `__init__.pyi` load on first use, so that opening a model imports no reader.
+"""
 
-__all__ = ["InputError", "Rows", "Source", "open_writer", "read_all", "read_labelled", "read_rows"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,19 +1,29 @@
 """Which files of a folder are inputs. Readers read them, and writers must not overwrite them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from termwise.tables.source import EXTENSIONS, extension, unreadable
+from termwise.tables.source import extension, unreadable
 
 RESULTS = (".termwise", ".html", ".npz", ".svm")
 SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
-def is_beside_classes(path: Path, folder: Path) -> bool:
-    """Say whether a file is an index or an earlier result that lies next to the classes' folders."""
-    is_result = path.parent == folder and extension(path) in (*EXTENSIONS, *RESULTS)
-    return is_result and any(entry.is_dir() for entry in _entries(folder))
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in SYSTEM_FILES
+
+
+def has_subfolders(folder: Path) -> bool:
+    return any(entry.is_dir() for entry in _entries(folder))
+
+
+def inputs_in(folder: Path, passed_over: Collection[str]) -> Iterator[Path]:
+    """Yield a folder's files, except those with these extensions that lie beside its subfolders."""
+    has_classes = has_subfolders(folder)
+    for path in files_in(folder):
+        if not (has_classes and path.parent == folder and extension(path) in passed_over):
+            yield path
 
 
 def files_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -34,4 +44,4 @@ def _entries(folder: Path) -> list[Path]:
         names = sorted(os.listdir(folder))
     except OSError as error:
         raise unreadable(str(folder), error) from None
-    return [folder / name for name in names if name[0] != "." and name.lower() not in SYSTEM_FILES]
+    return [folder / name for name in names if not is_hidden(name)]

@@ -35,29 +35,12 @@ class WantedColumn:
                 return sorted(found, key=lambda name: name != spelling)
         return []
 
-    def missing(self, file: str, names: Sequence[str]) -> InputError:
-        """Return the error for a file whose columns, `names`, lack this one."""
-        start = f'{file} has no column "{self.name}".'
-        names = [name.strip() for name in names if name.strip()]
-        if any("\0" in name for name in names):
-            return InputError(f"{start} Its header has NUL bytes: try --encoding utf-16-le.")
-        if not names:
-            return InputError(f"{start} It is empty: check the path, or export it again.")
-        if len(names) == 1:
-            return InputError(
-                f"{start} Its only column is {join_names(names)}: name one with {self.option}, "
-                "or check --delimiter and --format."
-            )
-        return InputError(
-            f"{start} Its columns are {join_names(names)}: name one with {self.option}."
-        )
-
 
 def wanted_columns(source: Source, labelled: bool) -> list[WantedColumn]:
-    """The columns that must exist: the texts, then the label, then the group."""
+    """The columns that must exist: the texts, then the labels, then the group."""
     wanted = [WantedColumn(name, "--text") for name in source.text]
     if labelled:
-        wanted.append(WantedColumn(source.label, "--label"))
+        wanted += [WantedColumn(name, "--label") for name in source.label_columns]
         if source.group is not None:
             wanted.append(WantedColumn(source.group, "--group"))
     return wanted
@@ -69,6 +52,8 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[WantedColumn]) -
         row = row[: MAX_COLUMNS + 1]
         if not all(column.among(row) for column in wanted):
             continue
+        if any(_is_misplaced_number(column, row) for column in wanted):
+            continue
         names = {column.among(row)[0] for column in wanted}
         names.update(WantedColumn("label", "--label").among(row))
         if len(names) > 1 or _only_titles(rows[:index], row):
@@ -76,55 +61,41 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[WantedColumn]) -
     return None
 
 
+def numbered_header(width: int, wanted: Sequence[WantedColumn]) -> list[str]:
+    """Name the columns of a file without a header. A single one is the text without being named."""
+    if width == 1 and wanted[0].name == "text":
+        return ["text"]
+    return [str(number) for number in range(1, width + 1)]
+
+
+def _is_misplaced_number(column: WantedColumn, row: Sequence[str]) -> bool:
+    """Say whether a text column was named by its place, and this row only holds that number as data."""
+    places = [str(number) for number in range(len(row) + 1)]
+    if column.option != "--text" or column.name not in places[1:]:
+        return False
+    number, index = int(column.name), row.index(column.among(row)[0])
+    return index != number - 1 and (index == 0 or row[index - 1] != places[number - 1])
+
+
 def _only_titles(above: Sequence[Sequence[str]], header: Sequence[str]) -> bool:
     """Say whether the rows above a possible header are only titles, comments and blank rows.
 
     One matching name is weak evidence: a data cell may say "text", and the rows above would be lost.
     """
-    widths = [_n_filled(row) for row in above if not _is_comment(row)]
+    widths = [n_filled(row) for row in above if not is_comment(row)]
     if not any(widths):
         return True
     if any(NUMBER.fullmatch(cell.strip()) for cell in header):
         return False
-    return widths[-1] == 0 or max(widths) == 1 < _n_filled(header)
+    return widths[-1] == 0 or max(widths) == 1 < n_filled(header)
 
 
-def _n_filled(row: Sequence[str]) -> int:
+def n_filled(row: Sequence[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _is_comment(row: Sequence[str]) -> bool:
+def is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith("#") and row[0].strip() != "#"
-
-
-def no_header(
-    file: str, readings: Sequence[Sequence[Sequence[str]]], wanted: Sequence[WantedColumn]
-) -> InputError:
-    """Return the error for a file in which no row has all the wanted names.
-
-    `readings` holds the first rows as each delimiter splits them, or as each sheet has them. The message
-    lists the names in the row that looks most like a header.
-    """
-
-    def likeliest(rows: Sequence[Sequence[str]]) -> tuple[tuple[bool, bool, int], Sequence[str]]:
-        """Return a rank, higher for a likelier header, and the best row of one reading."""
-        index = find_header(rows, wanted[:1])
-        if index is not None:
-            return (True, True, len(rows[index])), rows[index]
-        filled = [row for row in rows if _n_filled(row) and not _is_comment(row)] or [[]]
-        if len(filled) > 1 and _n_filled(filled[0]) == 1 < _n_filled(filled[1]) and filled[0][0]:
-            # A title, padded to the table's width.
-            filled = filled[1:]
-        usual = Counter(map(len, filled)).most_common(1)[0][0]
-        row = next(row for row in filled if len(row) == usual)
-        return (False, len(row) > 1, -filled.index(row)), row
-
-    _, names = max(map(likeliest, readings), key=lambda guess: guess[0])
-    for column in wanted:
-        if not column.among(names[: MAX_COLUMNS + 1]):
-            check_width(file, len(names))
-            return column.missing(file, names)
-    return InputError(f"{file} has rows of data above its header: remove them.")
 
 
 def check_width(place: str, count: int) -> None:

@@ -1,4 +1,4 @@
-"""A batch's texts, labels and groups, taken from the columns that the user named."""
+"""A batch's texts, groups and label cells, taken from the columns that the user named."""
 
 import unicodedata
 from typing import Any
@@ -11,8 +11,6 @@ from termwise.errors import InputError, join_names
 from termwise.tables.batches import FileBatch
 from termwise.tables.cells import TEXT, escape_formula, text_column, to_text, values_of
 from termwise.tables.header import WantedColumn
-
-LabelCells = list[str] | list[list[str]]
 
 
 def matching_columns(name: str, batch: FileBatch, wanted: WantedColumn) -> list[pa.ChunkedArray]:
@@ -47,19 +45,13 @@ def has_text(texts: pa.Table) -> list[bool]:
     return pc.invert(blank).to_pylist()
 
 
-def labels_of(columns: list[pa.ChunkedArray], separator: str | None) -> LabelCells:
-    """Each row's label, or list of labels. It is empty where the row has none."""
-    cells = _cells(columns)
-    if separator is None and not any(isinstance(cell, list) for cell in cells):
-        return _as_labels(cells)
-    return [_split(cell, separator) for cell in cells]
-
-
 def groups_of(columns: list[pa.ChunkedArray]) -> list[str]:
-    return _as_labels(_cells(columns))
+    texts = [cell if type(cell) is str else to_text(cell) for cell in cells_of(columns)]
+    normalized = {text: normalize_label(text or "") for text in set(texts)}
+    return [normalized[text] for text in texts]
 
 
-def _cells(columns: list[pa.ChunkedArray]) -> list[Any]:
+def cells_of(columns: list[pa.ChunkedArray]) -> list[Any]:
     """Return each row's first value that is not null."""
     if len(columns) > 1:
         rows = zip(*map(values_of, columns), strict=True)
@@ -67,22 +59,7 @@ def _cells(columns: list[pa.ChunkedArray]) -> list[Any]:
     return values_of(columns[0])
 
 
-def _as_labels(cells: list[Any]) -> list[str]:
-    """Cells as labels. Equal ones share a string, which keeps a million rows cheap."""
-    texts = [cell if type(cell) is str else to_text(cell) for cell in cells]
-    normalized = {text: _normalize_label(text or "") for text in set(texts)}
-    return [normalized[text] for text in texts]
-
-
-def _split(cell: Any, separator: str | None) -> list[str]:
-    """Return a cell's distinct labels, in order."""
-    texts = [to_text(item) or "" for item in (cell if isinstance(cell, list) else [cell])]
-    if separator is not None:
-        texts = [piece for text in texts for piece in text.split(separator)]
-    return list(dict.fromkeys(filter(None, map(_normalize_label, texts))))
-
-
-def _normalize_label(label: str) -> str:
+def normalize_label(label: str) -> str:
     """Give one form to labels that look alike on screen, and undo `escape_formula`."""
     label = label.strip()
     if label.startswith("'") and escape_formula(label[1:]) == label:

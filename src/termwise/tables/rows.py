@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress
 from typing import Any
 
@@ -14,20 +14,17 @@ from numpy.typing import NDArray
 from termwise.column_names import normalize_name
 from termwise.docstrings import borrows_from
 from termwise.errors import InputError, join_names
+from termwise.tables.advice import missing_from_table
 from termwise.tables.batches import FileBatch
 from termwise.tables.cells import MIXED
 from termwise.tables.header import WantedColumn, wanted_columns
+from termwise.tables.labels import Label, LabelReader
+from termwise.tables.readers.folders import with_class_folders
 from termwise.tables.readers.formats import read_batches
-from termwise.tables.roles import (
-    LabelCells,
-    groups_of,
-    has_text,
-    labels_of,
-    matching_columns,
-    texts_of,
-)
+from termwise.tables.roles import groups_of, has_text, matching_columns, texts_of
 from termwise.tables.schemas import common_schema, conform, with_columns
 from termwise.tables.source import STANDARD_STREAM, Source, as_paths, display_name, unreadable
+from termwise.tables.spellings import Spellings, respelled
 
 
 @dataclass(frozen=True)
@@ -54,6 +51,8 @@ class Rows:
         How many rows had a label, but were left out for lack of text.
     origins : tuple of str, default=()
         The inputs that these rows, and those left out, came from.
+    spellings : Spellings, default=Spellings()
+        How often each label was written in each way, in all the batches that have been read.
 
     Examples
     --------
@@ -64,13 +63,14 @@ class Rows:
 
     table: pa.Table
     texts: pa.Table
-    labels: LabelCells | None
+    labels: list[str] | list[list[str]] | None
     groups: list[str] | None
     files: list[str]
     numbers: NDArray[np.int64]
     without_label: int = 0
     without_text: int = 0
     origins: tuple[str, ...] = ()
+    spellings: Spellings = field(default_factory=Spellings, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.files)
@@ -97,7 +97,7 @@ def read_rows(source: Source, with_labels: bool = False) -> Generator[Rows, None
     320
     """
     wanted = wanted_columns(source, labelled=False)
-    columns = _Columns()
+    columns, reader = _Columns(), LabelReader(source)
     empty, any_rows = None, False
     for index, (name, batch) in enumerate(_batches(source, wanted)):
         rows = _rows(name, batch, wanted)
@@ -106,17 +106,18 @@ def read_rows(source: Source, with_labels: bool = False) -> Generator[Rows, None
             columns.look_ahead(source, wanted)
         rows = replace(rows, table=columns.align(batch.table))
         if with_labels:
-            label = WantedColumn(source.label, "--label")
-            if source.label != Source.label and not label.among(batch.table.column_names):
-                raise label.missing(name, batch.table.column_names)
-            rows = replace(
-                rows, labels=labels_of(matching_columns(name, batch, label), source.label_sep)
-            )
+            labelled = wanted_columns(replace(source, group=None), labelled=True)
+            names = batch.table.column_names
+            if source.label != Source.label and not all(own.among(names) for own in labelled):
+                raise missing_from_table(name, batch.table, labelled)
+            labels = _empty_for_none(reader.read(name, batch, rows.texts))
+            rows = replace(rows, labels=labels, spellings=reader.spellings)
         if len(rows):
             any_rows = True
             yield rows
         else:
             empty = rows
+    reader.finish(names_of(source))
     if empty is not None and not any_rows:
         yield empty
 
@@ -124,6 +125,8 @@ def read_rows(source: Source, with_labels: bool = False) -> Generator[Rows, None
 @borrows_from(read_rows)
 def read_labelled(source: Source) -> Iterator[Rows]:
     """Yield the rows that have a label and some text, and count the rest.
+
+    An empty list is a label too: it says that none of the classes applies.
 
     Parameters
     ----------
@@ -142,23 +145,23 @@ def read_labelled(source: Source) -> Iterator[Rows]:
     [(['good'], 1)]
     """
     wanted = wanted_columns(source, labelled=True)
-    text, (label, *group) = wanted[: len(source.text)], wanted[len(source.text) :]
-    columns = _Columns()
+    columns, reader = _Columns(), LabelReader(source)
     for name, batch in _batches(source, wanted):
-        rows = _rows(name, batch, text)
-        labels = labels_of(matching_columns(name, batch, label), source.label_sep)
-        _forget_repeated_headers(labels, rows.texts, label)
+        rows = _rows(name, batch, wanted[: len(source.text)])
+        labels = reader.read(name, batch, rows.texts)
         groups = None
-        if group:
+        if source.group is not None:
             # Rows that name no group have nothing in common, so each is its own.
             named = zip(
-                groups_of(matching_columns(name, batch, *group)),
+                groups_of(matching_columns(name, batch, wanted[-1])),
                 rows.files,
                 rows.numbers,
                 strict=True,
             )
             groups = [value or f"{file}:{number}" for value, file, number in named]
-        yield _usable(replace(rows, table=columns.align(batch.table), groups=groups), labels)
+        table = columns.align(batch.table)
+        yield _usable(replace(rows, table=table, groups=groups, spellings=reader.spellings), labels)
+    reader.finish(names_of(source))
 
 
 def read_all(batches: Iterable[Rows]) -> Rows:
@@ -172,7 +175,8 @@ def read_all(batches: Iterable[Rows]) -> Rows:
     Returns
     -------
     rows : Rows
-        All of them. If any batch has lists of labels, single labels become lists of one.
+        All of them. If any batch has lists of labels, single labels become lists of one. Each class
+        has its commonest spelling.
 
     Raises
     ------
@@ -191,11 +195,15 @@ def read_all(batches: Iterable[Rows]) -> Rows:
     origins = tuple(dict.fromkeys(chain.from_iterable(part.origins for part in parts)))
     parts = [part for part in parts if len(part)]
     if not parts:
-        names = origins[0] if len(origins) == 1 else join_names(origins)
-        raise no_rows(names, without_label, without_text)
-    labels: list[Any] = [label for part in parts for label in part.labels or ()]
+        raise no_rows(_listed(origins), without_label, without_text)
+    changes = {own: own.to_commonest() for own in {part.spellings for part in parts}}
+    labels = [
+        own for part in parts for own in respelled(part.labels or [], changes[part.spellings])
+    ]
     if any(part.labels and isinstance(part.labels[0], list) for part in parts):
-        labels = [label if isinstance(label, list) else [label] for label in labels]
+        labels = [
+            label if isinstance(label, list) else [label] if label else [] for label in labels
+        ]
     schema = common_schema((part.table for part in parts), MIXED)
     return Rows(
         table=pa.concat_tables(conform(part.table, schema) for part in parts),
@@ -207,7 +215,17 @@ def read_all(batches: Iterable[Rows]) -> Rows:
         without_label=without_label,
         without_text=without_text,
         origins=origins,
+        spellings=parts[-1].spellings,
     )
+
+
+def names_of(source: Source) -> str:
+    """Name a source's files, for a message."""
+    return _listed([display_name(path) for path in as_paths(source.paths)])
+
+
+def _listed(files: Sequence[str]) -> str:
+    return files[0] if len(files) == 1 else join_names(files)
 
 
 def no_rows(names: str, without_label: int, without_text: int) -> InputError:
@@ -230,13 +248,14 @@ def _batches(source: Source, wanted: Sequence[WantedColumn]) -> Iterator[tuple[s
                 os.stat(path)
         except OSError as error:
             raise unreadable(path, error) from None
+    source = with_class_folders(source)
     for path in paths:
         name = display_name(path)
         missing = list(wanted)
         for batch in read_batches(path, source, wanted):
             missing = [column for column in missing if not column.among(batch.table.column_names)]
             if missing and (missing[0].option == "--text" or not batch.may_grow):
-                raise missing[0].missing(name, batch.table.column_names)
+                raise missing_from_table(name, batch.table, wanted)
             yield name, batch
 
 
@@ -251,18 +270,14 @@ def _rows(name: str, batch: FileBatch, text: Sequence[WantedColumn]) -> Rows:
     )
 
 
-def _forget_repeated_headers(labels: list[Any], texts: pa.Table, column: WantedColumn) -> None:
-    """Empty the label of each row that repeats the header, as files joined end to end have."""
-    spellings = column.name, column.name.title(), column.name.upper(), [column.name]
-    text_name = normalize_name(texts.column_names[0])
-    for row, label in enumerate(labels):
-        if label in spellings and normalize_name(texts[0][row].as_py()) == text_name:
-            labels[row] = "" if isinstance(label, str) else []
+def _empty_for_none(labels: list[Label]) -> list[Any]:
+    has_lists = list in set(map(type, labels))
+    return [label or ([] if has_lists else "") for label in labels]
 
 
 def _usable(rows: Rows, labels: list[Any]) -> Rows:
     """Give the rows their labels, and drop and count those without a label or without text."""
-    labelled = np.fromiter(map(bool, labels), bool, len(labels))
+    labelled = np.array([label is not None for label in labels], bool)
     keep = labelled & np.array(has_text(rows.texts), bool)
     if keep.all():
         return replace(rows, labels=labels)

@@ -143,3 +143,44 @@ def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, written, delimiter
     # A text whose every line holds a whole row's tabs also reads as several rows.
     ambiguous = delimiter == "\t" and any("\t" in t and {*"\r\n"} & {*t} for t in written)
     assert texts(path, format="csv" if ambiguous else None) == written
+
+
+@given(
+    written=st.lists(st.text("a好 ,;|'\"\n\\").map("x{}".format), min_size=1, max_size=6),
+    delimiter=st.sampled_from(",;\t"),
+    quotechar=st.sampled_from("'\""),
+    escapechar=st.sampled_from([None, "\\"]),
+)
+def test_named_quotes_and_escapes_come_back_without_a_header(
+    tmp_path_factory, written, delimiter, quotechar, escapechar
+):
+    dialect = {"delimiter": delimiter, "quotechar": quotechar, "escapechar": escapechar}
+    out = io.StringIO()
+    csv.writer(out, doublequote=not escapechar, **dialect).writerows((1, text) for text in written)
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(out.getvalue().encode())
+    assert texts(path, no_header=True, text="2", **dialect) == written
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ('"a" b, c\tx\n"d\ty\n', {}),
+        ('"a" b, c_!_x\r\n"d_!_y\r\n', {"delimiter": "_!_"}),
+        ('sep=;\n"a" b, c;x\n"d;y\n', {"quotechar": "none"}),
+        ('x "a" b, c\ny "d\n', {"delimiter": "space", "text": "2", "label": "1"}),
+    ],
+)
+def test_quotes_can_be_text_in_a_file_without_a_header(file, content, options):
+    options = {"no_header": True, "text": "1", "label": "2", **options}
+    assert pairs(file(content, "data.txt"), **options) == [('"a" b, c', "x"), ('"d', "y")]
+
+
+def test_one_column_without_a_header_is_the_text(file):
+    path = file('a\n"b, c"\nd, e\n')
+    assert (
+        texts(path, no_header=True)
+        == texts(path, no_header=True, text="1")
+        == ["a", "b, c", "d, e"]
+    )
+    assert 'no column "2"' in refusal(path, unlabelled, no_header=True, text="2")

@@ -31,3 +31,10 @@ def test_sogou_needs_its_encoding(corpora):
     assert "--encoding" in refusal(folder)
     rows = labelled(folder, encoding="gb18030")
     assert (len(rows), len(set(rows.labels))) == (12, 4)
+
+
+def test_several_flat_folders_are_classes_but_not_beside_a_folder_of_classes(file, tmp_path):
+    for name in ("pos/1.txt", "neg/2.txt", "more/odd/3.txt"):
+        file(name, name)
+    assert labelled([tmp_path / "pos", tmp_path / "neg"]).labels == ["pos", "neg"]
+    assert labelled([tmp_path / "pos", tmp_path / "more"]).labels == ["odd"]

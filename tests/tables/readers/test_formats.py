@@ -1,5 +1,8 @@
 import gzip
 import io
+import os
+import sys
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -57,8 +60,55 @@ def test_plain_lines_have_no_labels(file):
 
 
 @pytest.mark.parametrize(
-    "option", ["format", "encoding", "decode_error", "delimiter"], ids=lambda name: name
+    "option",
+    ["format", "encoding", "decode_error", "quotechar", "escapechar"],
+    ids=lambda name: name,
 )
 def test_a_bad_option_is_refused_by_its_flag(option):
     with pytest.raises(InputError, match="--" + option.replace("_", "-")):
         Source("data.csv", **{option: "nonsense"})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"delimiter": ""},
+        {"delimiter": '"'},
+        {"quotechar": ","},
+        {"escapechar": '"'},
+        {"delimiter": "::", "quotechar": "'"},
+    ],
+)
+def test_characters_that_cannot_go_together_are_refused(options):
+    with pytest.raises(InputError, match="--" + next(iter(options))):
+        Source("data.csv", **options)
+
+
+def test_a_fasttext_line_without_a_label_is_not_labelled(file):
+    assert pairs(file("__label__x __label__y a\nb\n", "data.txt")) == [("a", ["x", "y"])]
+
+
+def test_a_pipe_that_claims_to_be_seekable_is_copied(monkeypatch):
+    class WindowsPipe(io.FileIO):
+        def seekable(self):
+            return True
+
+        def seek(self, *_):
+            return 0
+
+        def tell(self):
+            return 0
+
+    ours, theirs = os.pipe()
+    os.write(theirs, parquet_bytes())
+    os.close(theirs)
+    with WindowsPipe(ours) as pipe:
+        monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=pipe))
+        assert pairs("-") == [("a b", "x")]
+
+
+def test_wildcards_that_the_shell_left_are_expanded(file, tmp_path):
+    for name in ("[1] b.csv", "[1] a.csv"):
+        file(f"text\n{name}\n", name)
+    assert texts(tmp_path / "[1] *.csv") == ["[1] a.csv", "[1] b.csv"]
+    assert "*.tsv does not exist" in refusal(tmp_path / "*.tsv")

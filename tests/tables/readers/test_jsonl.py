@@ -19,7 +19,7 @@ def test_labels_stay_as_written(file):
 
 def test_lists_of_labels_mix_with_single_ones(file):
     rows = labelled(file(lines('["a", " b", "a"]', '"c"', "[]", "[1, 2.50]"), "a.jsonl"))
-    assert rows.labels == [["a", "b"], ["c"], ["1", "2.50"]]
+    assert rows.labels == [["a", "b"], ["c"], [], ["1", "2.50"]]
 
 
 def test_half_an_emoji_is_replaced(file):

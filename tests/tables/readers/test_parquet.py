@@ -1,3 +1,5 @@
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -25,7 +27,7 @@ def parquet(tmp_path):
         (pa.array([" x", None]).dictionary_encode(), "x"),
         (pa.array(["x", ""], pa.string_view()), "x"),
         (pa.array([b"x", None]), "x"),
-        (pa.array([[1, 2], []]), ["1", "2"]),
+        (pa.array([[1, 2], None]), ["1", "2"]),
     ],
 )
 def test_labels_of_any_type_are_text(parquet, column, expected):
@@ -54,3 +56,24 @@ def test_a_file_without_rows_or_cut_short_is_refused(parquet):
     assert "no rows" in refusal(path)
     path.write_bytes(path.read_bytes()[:-5])
     assert "not a readable Parquet file" in refusal(path)
+
+
+NAMES = {"names": ["x", "y"], "_type": "ClassLabel"}
+
+
+@pytest.mark.parametrize(
+    ("feature", "column", "expected"),
+    [
+        (NAMES, [1, -1, 0], ["y", "x"]),
+        ({"feature": NAMES, "_type": "List"}, [[1, 0], None, []], [["y", "x"], []]),
+        ([NAMES], [[1], [0], None], [["y"], ["x"]]),
+        ({"dtype": "int64", "_type": "Value"}, [1, -1, 0], ["1", "-1", "0"]),
+        ({"names": 5}, [1, 1, 0], ["1", "1", "0"]),
+    ],
+)
+def test_hugging_faces_class_names_stand_for_their_numbers(tmp_path, feature, column, expected):
+    metadata = {"huggingface": json.dumps({"info": {"features": {"labels": feature}}})}
+    pq.write_table(
+        pa.table({"text": [*"abc"], "labels": column}, metadata=metadata), tmp_path / "a"
+    )
+    assert labelled(tmp_path / "a").labels == expected

@@ -1,4 +1,5 @@
 import datetime as dt
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -72,3 +73,37 @@ def test_a_stray_cell_in_the_far_corner_is_refused(tmp_path):
         sheet.write_row("A1", DATA[0])
         sheet.write("XFD1048576", "stray")
     assert "stray cells" in refusal(tmp_path / "data.xlsx")
+
+
+def test_a_sheet_without_a_header_has_numbered_columns(workbook):
+    path = workbook(Blank=[], Data=[["x", "one of the longer texts"], ["x", "b"], ["x", "c"]])
+    assert "Try: --no-header --text 2 --label 1" in refusal(path)
+    assert list(labelled(path, no_header=True, text="2", label="1").numbers) == [1, 2, 3]
+
+
+def test_empty_rows_above_and_between_the_data_keep_their_numbers(workbook):
+    path = workbook(Data=[[], ["x", "a"], [], [], ["y", "b"]])
+    rows = labelled(path, no_header=True, text="2", label="1")
+    assert (list(rows.numbers), rows.labels) == ([2, 5], ["x", "y"])
+
+
+@pytest.mark.parametrize(("number", "shape"), [(13800138000, "[h]:mm"), (-1e15, "yyyy-mm-dd")])
+def test_a_number_that_is_no_time_but_is_formatted_as_one_is_refused(tmp_path, number, shape):
+    with xlsxwriter.Workbook(tmp_path / "data.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", DATA[0])
+        sheet.write("A2", number, book.add_format({"num_format": shape}))
+    assert "formatted as a date or a time" in refusal(tmp_path / "data.xlsx")
+
+
+def test_text_that_fails_its_checksum_is_not_read(workbook, tmp_path):
+    stored = tmp_path / "stored.xlsx"
+    with (
+        zipfile.ZipFile(workbook(Data=[DATA[0], ["sound", "x"]])) as old,
+        zipfile.ZipFile(stored, "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name))
+    assert pairs(stored) == [("sound", "x")]
+    stored.write_bytes(stored.read_bytes().replace(b">sound<", b">found<"))
+    assert "checksum" in refusal(stored)

@@ -1,10 +1,14 @@
+import errno
 import os
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from termwise.tables import InputError
 from termwise.tables.writers.atomic import atomic_output, check_output
+from tests.tables.reading import write
 
 
 @pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
@@ -57,3 +61,52 @@ def test_places_that_cannot_hold_a_file_are_refused(tmp_path):
     for name, cause in [("", "is a folder"), ("gone/out", "does not exist"), ("pipe", "a pipe")]:
         with pytest.raises(InputError, match=cause):
             check_output(tmp_path / name)
+
+
+def refuse(*_):
+    raise PermissionError(errno.EACCES, "The file is being used by another process")
+
+
+def test_an_output_that_excel_has_open_is_refused_before_the_work(file, monkeypatch):
+    path = file("old")
+    monkeypatch.setattr(os, "open", refuse)
+    with pytest.raises(InputError, match="open in another program"):
+        check_output(path)
+
+
+def test_the_result_is_kept_if_the_output_is_opened_meanwhile(file, tmp_path, monkeypatch):
+    path = file("old")
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(InputError) as caught, atomic_output(path) as temporary:
+        temporary.write_text("new")
+    (kept,) = set(tmp_path.iterdir()) - {path}
+    assert (path.read_text(), kept.read_text(), kept.suffix) == ("old", "new", ".csv")
+    assert kept.name in str(caught.value)
+
+
+def test_a_drive_without_inodes_tells_files_apart_by_their_paths(file, monkeypatch):
+    data, output, real = file("a"), file("old", "out.csv"), os.stat
+
+    def without_inode(*arguments, **keywords):
+        mode, _, *rest = real(*arguments, **keywords)
+        return os.stat_result((mode, 0, *rest))
+
+    monkeypatch.setattr(os, "stat", without_inode)
+    check_output(output, [data])
+    with pytest.raises(InputError, match="is an input"):
+        check_output(data, [data])
+
+
+@pytest.mark.parametrize("values", [[1], [1, "a"]])
+def test_a_parquet_file_is_not_made_in_a_private_folder(tmp_path, monkeypatch, values):
+    """On Windows it would keep that folder's permissions."""
+    made_in, real = {}, pq.ParquetWriter
+
+    def noting(path, schema):
+        writer = real(path, schema)
+        made_in[os.stat(path).st_ino] = path.parent
+        return writer
+
+    monkeypatch.setattr(pq, "ParquetWriter", noting)
+    path = write(tmp_path / "out.parquet", *(pa.table({"a": [value]}) for value in values))
+    assert made_in[path.stat().st_ino] == tmp_path and pq.read_table(path).num_rows == len(values)

@@ -7,15 +7,17 @@ from itertools import chain
 
 import pyarrow as pa
 
-from termwise.errors import InputError
+from termwise.errors import InputError, OptionsNeeded
+from termwise.tables.advice import missing_header
 from termwise.tables.batches import CELL_SIZE, FileBatch
 from termwise.tables.cells import UNTYPED, strings
 from termwise.tables.header import WantedColumn, wanted_columns
 from termwise.tables.readers.dialect import (
     NO_DELIMITER,
     Dialect,
+    find_dialect,
     quotes_are_literal,
-    require_dialect,
+    readings,
 )
 from termwise.tables.readers.grid import NumberedRow, grid_batches
 from termwise.tables.readers.streams import MAX_CHARACTERS, take_lines
@@ -23,17 +25,25 @@ from termwise.tables.source import Source
 
 
 def read_delimited(
-    name: str, lines: Iterator[str], source: Source, wanted: Sequence[WantedColumn], tsv: bool
+    name: str, lines: Iterator[str], source: Source, wanted: Sequence[WantedColumn], kind: str
 ) -> Iterator[FileBatch]:
+    """Read a file of the `kind` "csv" or "tsv", or a "table" that only its content shows to be one."""
     head = take_lines(lines)
-    dialect = require_dialect(name, head, wanted, source.delimiter)
+    dialect = find_dialect(head, wanted, source)
+    if dialect is None:
+        remark = " If each line is one text, pass --format lines." if kind == "table" else ""
+        raise missing_header(name, readings(head, source), wanted, remark * (len(wanted) == 1))
+    splitter = dialect.splitter
     if len(dialect.header) == 1 and source.delimiter is None:
         # Where the separator is ";", a spreadsheet leaves the commas of its one column unquoted.
-        dialect = replace(dialect, delimiter="\t" if tsv else NO_DELIMITER)
+        splitter = replace(splitter, delimiter="\t" if kind == "tsv" else NO_DELIMITER)
+        if kind == "table" and source.no_header:
+            splitter = replace(splitter, quotechar=source.quotechar or "")
     body = chain(head[dialect.last_line :], lines)
-    parser = _Parser(name, dialect)
-    header_is_quoted = head[dialect.first_line - 1].startswith('"')
-    if dialect.delimiter == "\t" and source.format != "csv" and not header_is_quoted:
+    parser = _Parser(name, replace(dialect, splitter=splitter))
+    header_is_quoted = not source.no_header and head[dialect.first_line - 1].startswith('"')
+    is_told = source.format == "csv" or source.quotechar is not None or source.escapechar
+    if splitter.delimiter == "\t" and not (is_told or header_is_quoted):
         records = parser.guessing_quotes(body)
     else:
         records = parser.records(body, literal=False)
@@ -74,13 +84,9 @@ class _Parser:
 
     def records(self, lines: Iterable[str], literal: bool) -> Iterator[NumberedRow]:
         """Yield the rows. If `literal`, a quote is a character like any other."""
-        reader = csv.reader(
-            lines,
-            delimiter=self.dialect.delimiter,
-            skipinitialspace=self.dialect.padded and self.dialect.delimiter != " ",
-            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-            strict=True,
-        )
+        splitter = self.dialect.splitter
+        splitter = replace(splitter, quotechar="") if literal else splitter
+        reader = splitter.reader(lines, self.dialect.padded, strict=True)
         width = len(self.dialect.header)
         overhead = CELL_SIZE * width
         start = number = self.next_line
@@ -107,14 +113,20 @@ class _Parser:
             return row + [""] * (width - len(row))
         if width < len(row) == self.first_width and not "".join(row[width:]).strip():
             return row[:width]
+        splitter = self.dialect.splitter
+        cause = (
+            f"{self.name}, line {number}: the row has {len(row):,} field{'s' * (len(row) != 1)}, "
+            f"but {'most rows have' if splitter.no_header else 'the header has'} {width:,}."
+        )
+        if splitter.quotechar != "'" and any(field.startswith("'") for field in row):
+            raise OptionsNeeded(f"{cause} It seems to use single quotes.", ["--quotechar", "'"])
+        if splitter.escapechar is None and any(field.endswith("\\") for field in row):
+            raise OptionsNeeded(f"{cause} It seems to use backslashes.", ["--escapechar", "\\"])
         if len(row) > width:
             remedy = "Put double quotes around a field that holds the separator"
         else:
             remedy = "Add the missing fields, put double quotes around a field with a line break"
-        raise InputError(
-            f"{self.name}, line {number}: the row has {len(row):,} field{'s' * (len(row) != 1)}, "
-            f"but the header has {width:,}. {remedy}, or check --delimiter."
-        )
+        raise InputError(f"{cause} {remedy}, or check --delimiter and --quotechar.")
 
     def _bad_quote(self, number: int, error: csv.Error) -> InputError:
         if "field limit" in str(error):
@@ -125,5 +137,7 @@ class _Parser:
             cause = "a quote is not closed, or text follows the closing quote"
         return InputError(
             f"{self.name}, line {number}: {cause}. "
-            'Put quotes around the whole field, and write each quote inside it twice ("").'
+            'Put quotes around the whole field, and write each quote inside it twice (""). If the '
+            'file has \\" for a quote, pass --escapechar with a backslash; if its quotes are plain '
+            "text, pass --quotechar none."
         )

@@ -2,27 +2,60 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
-from termwise.tables.header import HEADER_ROWS, WantedColumn, find_header, no_header
+from termwise.tables.advice import SAMPLE_ROWS, Reading, repeats, usual_width
+from termwise.tables.header import HEADER_ROWS, WantedColumn, find_header, numbered_header
 from termwise.tables.readers.streams import MAX_CHARACTERS
+from termwise.tables.source import Source, is_plain_split
 
-DELIMITERS = ",\t;|"
-# A noncharacter, which splits nothing.
-NO_DELIMITER = "\ufdd0"
+DELIMITERS = "\t,;|"
+# Noncharacters: one that splits nothing, and one that stands in for a longer separator.
+NO_DELIMITER, _STAND_IN = "\ufdd0", "\ufdd1"
 SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+LONG_DELIMITER = re.compile(r"[_!|:;$+#@~^*=%&]{2,10}")
 QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 NAME = re.compile(r"(?:[^\W\d][\w.-]{0,30}(?: [\w.-]{1,30})?)?")
 
 
 @dataclass(frozen=True)
-class Dialect:
-    """A file's separator, and its header with the lines that it spans, counted from 1."""
+class Splitter:
+    """How lines are cut into fields."""
 
     delimiter: str
+    quotechar: str = '"'
+    """Empty if quotes are characters like any other."""
+    escapechar: str | None = None
+    no_header: bool = False
+
+    def reader(self, lines: Iterable[str], padded: bool, strict: bool = False) -> Any:
+        """Return a `csv.reader`. If `padded`, it drops the spaces after a separator."""
+        # The limit belongs to the whole process, so it is only ever raised.
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+        if is_plain_split(self.delimiter, self.no_header):
+            cuts = 1 if self.delimiter == " " else -1
+            lines = (line.replace(self.delimiter, _STAND_IN, cuts) for line in lines)
+            return Splitter(_STAND_IN, "").reader(lines, padded, strict)
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quotechar or None,
+            quoting=csv.QUOTE_MINIMAL if self.quotechar else csv.QUOTE_NONE,
+            escapechar=self.escapechar,
+            skipinitialspace=padded and self.delimiter != " ",
+            strict=strict,
+        )
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file's lines are cut, and its header with the lines that it spans, counted from 1."""
+
+    splitter: Splitter
     header: list[str]
     first_line: int
     last_line: int
@@ -35,68 +68,102 @@ class Dialect:
         return max((i + 1 for i, name in enumerate(self.header) if name.strip()), default=0)
 
 
-def allow_long_fields() -> None:
-    # The limit belongs to the whole process, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-
-
 def find_dialect(
-    head: Sequence[str], wanted: Sequence[WantedColumn], delimiter: str | None
+    head: Sequence[str], wanted: Sequence[WantedColumn], source: Source
 ) -> Dialect | None:
     """Choose the separator under which the wanted names come first."""
+    if source.no_header:
+        return _numbered_dialect(head, wanted, source)
     found = []
-    for candidate in _candidates(head, delimiter):
-        rows, ends = _first_rows(head, candidate)
+    for splitter in _candidates(head, source):
+        rows, ends = _first_rows(head, splitter)
         index = find_header(rows, wanted)
         if index is not None:
             start, end = ends[index], ends[index + 1]
-            padded = candidate + " " in "".join(head[start:end])
-            found.append(Dialect(candidate, rows[index], start + 1, end, padded))
+            padded = splitter.delimiter + " " in "".join(head[start:end])
+            found.append(Dialect(splitter, rows[index], start + 1, end, padded))
     return min(found, key=lambda each: (each.first_line, -len(each.header)), default=None)
 
 
-def require_dialect(
-    name: str, head: Sequence[str], wanted: Sequence[WantedColumn], delimiter: str | None
+def _numbered_dialect(
+    head: Sequence[str], wanted: Sequence[WantedColumn], source: Source
 ) -> Dialect:
-    """Return what `find_dialect` finds, or raise an error that lists the file's columns."""
-    dialect = find_dialect(head, wanted, delimiter)
-    if dialect is None:
-        readings = [_first_rows(head, each)[0] for each in _candidates(head, delimiter)]
-        raise no_header(name, readings, wanted)
-    return dialect
+    """Choose the separator under which the most rows have one width, for a file without a header."""
+    widths = {own: usual_width(_sample(head, own)) for own in _candidates(head, source)}
+    splitter = max(widths, key=lambda own: widths[own][1])
+    width, share = widths[splitter]
+    header = numbered_header(width if share > 0.5 or source.delimiter else 1, wanted)
+    skipped = int(_separator_hint(head) is not None)
+    padded = 2 * sum(splitter.delimiter + " " in line for line in head) > len(head)
+    return Dialect(splitter, header, skipped + 1, skipped, padded)
+
+
+def readings(head: Sequence[str], source: Source) -> list[Reading]:
+    """Return the first rows as the given options cut them, and as other options would."""
+    given = _candidates(head, source)
+    found = [Reading(_sample(head, splitter)) for splitter in given]
+    if source.quotechar is None and source.escapechar != "'" and head[0].startswith("'"):
+        quoted = [replace(own, quotechar="'") for own in given if own.delimiter != "'"]
+        found[:0] = [Reading(_sample(head, own), ["--quotechar", "'"]) for own in quoted]
+    for delimiter in () if source.delimiter else _long_delimiters(head):
+        found.insert(0, Reading(_sample(head, Splitter(delimiter)), ["--delimiter", delimiter]))
+    return found
 
 
 def looks_like_table(head: Sequence[str]) -> bool:
-    """Whether the first line reads as column names, over rows that have as many fields."""
-    for delimiter in DELIMITERS:
-        rows = [row for row in _first_rows(head, delimiter, padded=False)[0] if row]
-        named = len(rows) > 1 and len(rows[0]) > 1 and all(map(NAME.fullmatch, rows[0]))
-        # The last row may be cut short, where the head ends.
-        if named and all(len(row) == len(rows[0]) for row in rows[: max(2, len(rows) - 1)]):
+    """Whether lines have one number of fields, and tabs, a row of names or a column of labels."""
+    for delimiter in [*DELIMITERS, *_long_delimiters(head)]:
+        lines = [line.strip() for line in head[:HEADER_ROWS]] if delimiter == "\t" else head
+        rows = [row for row in _sample(lines, Splitter(delimiter), padded=False) if row]
+        width, share = usual_width(rows)
+        if len(rows) < 2 or share < 0.9:
+            continue
+        if delimiter == "\t" or (len(rows[0]) == width and all(map(NAME.fullmatch, rows[0]))):
+            return True
+        columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+        is_prose = delimiter in ",;" and all(cell.startswith(" ") for cell in columns[1])
+        if not is_prose and any(len(set(cells)) > 1 and repeats(cells) for cells in columns):
             return True
     return False
 
 
-def _candidates(head: Sequence[str], delimiter: str | None) -> str:
-    """Return the separators to try: the user's, the one on Excel's `sep=` line, or the usual ones."""
+def _long_delimiters(head: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(LONG_DELIMITER.findall(head[0][:10_000])))[:3]
+
+
+def _separator_hint(head: Sequence[str]) -> str | None:
     hint = SEPARATOR_HINT.fullmatch(head[0][:20]) if head else None
-    return delimiter or (hint[1] if hint and hint[1] not in '"\r' else DELIMITERS)
+    return hint[1] if hint else None
+
+
+def _candidates(head: Sequence[str], source: Source) -> list[Splitter]:
+    """Return the separators to try: the user's, the one on Excel's `sep=` line, or the usual ones."""
+    quote, hint = '"' if source.quotechar is None else source.quotechar, _separator_hint(head)
+    usual = DELIMITERS if hint is None or hint in (quote, source.escapechar, "\r") else hint
+    delimiters = [source.delimiter] if source.delimiter else usual
+    return [Splitter(own, quote, source.escapechar, source.no_header) for own in delimiters]
 
 
 def _first_rows(
-    head: Sequence[str], delimiter: str, padded: bool = True
+    head: Sequence[str], splitter: Splitter, padded: bool = True, limit: int = HEADER_ROWS
 ) -> tuple[list[list[str]], list[int]]:
     """The first rows, read leniently, and how many lines lie before each and after the last."""
-    allow_long_fields()
-    reader = csv.reader(head, delimiter=delimiter, skipinitialspace=padded and delimiter != " ")
+    reader = splitter.reader(head, padded)
     rows, ends = [], [0]
     with suppress(csv.Error):
-        for row in islice(reader, HEADER_ROWS):
+        for row in islice(reader, limit):
             rows.append(row)
             ends.append(reader.line_num)
-    if head and SEPARATOR_HINT.fullmatch(head[0][:20]) and rows:
+    if rows and _separator_hint(head):
         rows[0] = []
     return rows, ends
+
+
+def _sample(head: Sequence[str], splitter: Splitter, padded: bool = True) -> list[list[str]]:
+    """Return enough rows to judge the columns by. Between tabs, quotes may be text."""
+    tried = [splitter, replace(splitter, quotechar="")][: 1 + (splitter.delimiter == "\t")]
+    samples = [_first_rows(head, own, padded, SAMPLE_ROWS)[0] for own in tried]
+    return max(samples, key=lambda rows: (usual_width(rows)[1], len(rows)))
 
 
 def quotes_are_literal(lines: Sequence[str], dialect: Dialect, complete: bool) -> bool | None:

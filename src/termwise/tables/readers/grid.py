@@ -1,4 +1,4 @@
-"""From rows of cells under a header to batches: what CSV files and sheets have in common."""
+"""From rows of cells under a header to batches: what CSV files, sheets and lists share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -6,9 +6,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from termwise.tables.batches import FileBatch, batched
-from termwise.tables.cells import valid_unicode
-from termwise.tables.header import check_names, check_width
+from termwise.tables.batches import CELL_SIZE, FileBatch, batched
+from termwise.tables.cells import column_of, to_text, valid_unicode
+from termwise.tables.header import (
+    HEADER_ROWS,
+    WantedColumn,
+    check_names,
+    check_width,
+    find_header,
+    numbered_header,
+)
 
 NumberedRow = tuple[int, Sequence[Any], int]
 """A row's number in its file, its cells and its size. A blank row has no cells."""
@@ -38,6 +45,39 @@ def grid_batches(
             if name or any(value is not None and str(value).strip() for value in values):
                 columns[keys[index]] = to_column(values)
         yield FileBatch(pa.table(columns), numbers, may_grow=more and len(columns) < len(names))
+
+
+def as_text(rows: Iterable[Sequence[Any]]) -> list[list[str]]:
+    return [[to_text(cell) or "" for cell in row] for row in rows]
+
+
+def is_blank(row: Sequence[Any]) -> bool:
+    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in row)
+
+
+def data_start(
+    rows: Sequence[Sequence[Any]], wanted: Sequence[WantedColumn], no_header: bool
+) -> int | None:
+    """Return how many rows lie above the data, or None if no header has the wanted names."""
+    index = -1 if no_header else find_header(as_text(rows[:HEADER_ROWS]), wanted)
+    return None if index is None else index + 1
+
+
+def value_batches(
+    place: str, rows: Sequence[Sequence[Any]], start: int, wanted: Sequence[WantedColumn]
+) -> Iterator[FileBatch]:
+    """Batch rows of typed values, all of one width unless empty, from their `data_start`."""
+
+    def records() -> Iterator[NumberedRow]:
+        for number, row in enumerate(rows[start:], start + 1):
+            size = sum(len(cell) for cell in row if isinstance(cell, str)) + CELL_SIZE * len(row)
+            yield number, () if is_blank(row) else row, size
+
+    if start:
+        (header,) = as_text([rows[start - 1]])
+    else:
+        header = numbered_header(max(map(len, rows), default=0) or 1, wanted)
+    return grid_batches(f"{place}, row {start or 1}", header, records(), column_of)
 
 
 def keep_inner_blanks(

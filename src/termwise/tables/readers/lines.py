@@ -33,7 +33,7 @@ def read_fasttext(lines: Iterable[str], source: Source) -> Iterator[FileBatch]:
     for numbers, rows, _ in batched(records):
         texts = strings(["".join(pieces[::2]).strip() for pieces in rows])
         if any(len(pieces) > 3 for pieces in rows):
-            labels = column_of([list(map(valid_unicode, pieces[1::2])) for pieces in rows])
+            labels = column_of([list(map(valid_unicode, pieces[1::2])) or None for pieces in rows])
         else:
             labels = strings([pieces[1] if len(pieces) > 1 else None for pieces in rows])
-        yield FileBatch(pa.table({source.label: labels, source.text[0]: texts}), numbers)
+        yield FileBatch(pa.table({source.single_label: labels, source.text[0]: texts}), numbers)

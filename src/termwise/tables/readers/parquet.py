@@ -1,22 +1,24 @@
 """Parquet, a few rows at a time however large its row groups are."""
 
+import json
 from collections.abc import Iterator, Sequence
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from termwise.errors import InputError
 from termwise.tables.batches import BATCH_SIZE, ROW_SIZE, FileBatch, batched
-from termwise.tables.cells import TEXT
+from termwise.tables.cells import TEXT, column_of, valid_unicode
 from termwise.tables.header import WantedColumn, check_names
+from termwise.tables.source import Source
 
 # Sizes in the footer are averages after dictionary encoding, so they cannot bound a read alone.
 MOST_ROWS_A_READ = 256
 
 
 def read_parquet(
-    name: str, stream: IO[bytes], wanted: Sequence[WantedColumn]
+    name: str, stream: IO[bytes], source: Source, wanted: Sequence[WantedColumn]
 ) -> Iterator[FileBatch]:
     try:
         # By default Arrow loads a row group's whole columns before it decodes a row.
@@ -25,10 +27,13 @@ def read_parquet(
         check_names(name, names)
         needed = {found for column in wanted for found in column.among(names)}
         schema = pa.schema(f.with_type(_plain_type(f.type)) for f in file.schema_arrow)
+        class_names = _class_names(file.schema_arrow, source)
         first = 1
         for _, pieces, _ in batched(_pieces(file, schema)):
             table = pa.Table.from_batches(pieces, schema)
             columns = {key: _checked(table[key], key in needed, name, key, first) for key in names}
+            for key, own in class_names.items():
+                columns[key] = column_of([_named(cell, own) for cell in columns[key].to_pylist()])
             yield FileBatch(pa.table(columns), range(first, first + table.num_rows))
             first += table.num_rows
     except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -36,6 +41,33 @@ def read_parquet(
             f"{name} is not a readable Parquet file ({str(error).strip()[:100]}). "
             "Export it again, or name its --format."
         ) from None
+
+
+def _class_names(schema: pa.Schema, source: Source) -> dict[str, dict[int, str | None]]:
+    """Return the names that Hugging Face's metadata gives to the label column's numbers.
+
+    A model that was trained on the numbers goes on getting numbers.
+    """
+    if source.exact_labels or not isinstance(source.label, str):
+        return {}
+    try:
+        key = WantedColumn(source.label, "--label").among(schema.names)[0]
+        feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][key]
+        # A list of labels is described by its item.
+        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        names = [valid_unicode(name) for name in feature["names"]]
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        return {}
+    known = set(source.classes)
+    if known.isdisjoint(names) and not known.isdisjoint(map(str, range(len(names)))):
+        return {}
+    return {key: {-1: None, **dict(enumerate(names))}}
+
+
+def _named(cell: Any, names: dict[int, str | None]) -> Any:
+    if isinstance(cell, list):
+        return [_named(item, names) for item in cell]
+    return names.get(cell, str(cell)) if isinstance(cell, int) else cell
 
 
 def _pieces(file: pq.ParquetFile, schema: pa.Schema) -> Iterator[tuple[int, pa.RecordBatch, int]]:

@@ -29,30 +29,41 @@ def open_bytes(path: str) -> Iterator[io.BufferedReader]:
                 stack.callback(stream.detach)
             else:
                 stream = stack.enter_context(open(path, "rb", buffering=1 << 16))
-            if stream.peek(2).startswith(GZIP_MAGIC):
-                stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            yield stream
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}): copy it again.") from None
+            yield stack.enter_context(gunzipped(name, stream))
     except OSError as error:
         raise unreadable(name, error) from None
 
 
-def read_lines(stream: io.BufferedReader, name: str, source: Source) -> Generator[str, None, None]:
+@contextmanager
+def gunzipped(name: str, stream: io.BufferedReader) -> Iterator[io.BufferedReader]:
+    """Yield a stream's bytes, decompressed if they are gzip."""
+    if not stream.peek(2).startswith(GZIP_MAGIC):
+        yield stream
+        return
+    try:
+        with gzip.GzipFile(fileobj=stream) as file:
+            yield cast(io.BufferedReader, file)
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}): copy it again.") from None
+
+
+def read_lines(
+    stream: io.BufferedReader, name: str, source: Source, limit: int | None = None
+) -> Generator[str, None, None]:
     """Yield each line with its line end as written. A byte-order mark is not text."""
     text = io.TextIOWrapper(stream, source.encoding, source.decode_error, newline="")
-    number = 1
+    number, limit = 1, limit or MAX_CHARACTERS
     try:
-        line = text.readline(MAX_CHARACTERS + 2).removeprefix("\ufeff")
+        line = text.readline(limit + 2).removeprefix("\ufeff")
         while line:
-            if len(line) > MAX_CHARACTERS:
+            if len(line) > limit:
                 raise InputError(
-                    f"{name}, line {number}: the line has more than {MAX_CHARACTERS:,} "
+                    f"{name}, line {number}: the line has more than {limit:,} "
                     "characters. Split it, or check --format and --encoding."
                 )
             yield line
             number += 1
-            line = text.readline(MAX_CHARACTERS + 2)
+            line = text.readline(limit + 2)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             # The decoder works a block ahead of the lines that it has handed out.

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from termwise.errors import InputError
-from termwise.tables.folder_walk import RESULTS, files_in, is_beside_classes
-from termwise.tables.source import STANDARD_STREAM, Location, as_paths, extension
+from termwise.tables.folder_walk import RESULTS, inputs_in
+from termwise.tables.source import STANDARD_STREAM, Location, as_paths
 
 Inputs = Sequence[Location] | Location
 
@@ -27,9 +27,9 @@ def check_output(path: Location, inputs: Inputs = ()) -> None:
     if os.path.exists(path):
         if not os.path.isfile(path):
             raise InputError(f"{path} is a device or a pipe: name a file to write.")
-        existing = os.stat(path)
-        if any(os.path.samestat(existing, status) for status in _statuses(inputs)):
+        if any(_is_same_file(path, file) for file in _files(inputs)):
             raise InputError(f"{path} is an input, and would be overwritten: name another output.")
+        _check_not_locked(path)
     folders = (Path(os.path.realpath(own)) for own in as_paths(inputs) if os.path.isdir(own))
     if any(folder in target.parent.parents for folder in folders):
         raise InputError(f"{path} would be read as a text of its folder's class: name another.")
@@ -37,17 +37,36 @@ def check_output(path: Location, inputs: Inputs = ()) -> None:
         raise InputError(f"{path} cannot be written, as its folder is read-only: name another.")
 
 
-def _statuses(inputs: Inputs) -> Iterator[os.stat_result]:
-    """Yield the status of each file that is read, which identifies it under any name."""
+def _files(inputs: Inputs) -> Iterator[Path | int]:
+    """Yield each file that is read, and standard input as its descriptor."""
     for path in as_paths(inputs):
         if path == STANDARD_STREAM:
             with suppress(OSError, ValueError):
-                yield os.fstat(sys.stdin.fileno())
+                yield sys.stdin.fileno()
             continue
-        for file in files_in(Path(path)) if os.path.isdir(path) else [Path(path)]:
-            with suppress(OSError):
-                if not (extension(file) in RESULTS and is_beside_classes(file, Path(path))):
-                    yield file.stat()
+        yield from inputs_in(Path(path), RESULTS) if os.path.isdir(path) else [Path(path)]
+
+
+def _is_same_file(path: Location, other: Path | int) -> bool:
+    """Compare inodes, which identify a file under any name, or paths where a drive has none."""
+    try:
+        ours, theirs = os.stat(path), os.stat(other)
+    except OSError:
+        return False
+    if ours.st_ino or isinstance(other, int):
+        return bool(ours.st_ino) and os.path.samestat(ours, theirs)
+    return len({os.path.normcase(os.path.realpath(own)) for own in (path, other)}) == 1
+
+
+def _check_not_locked(path: Location) -> None:
+    """Windows neither opens for writing nor replaces a file that a program such as Excel has open."""
+    if os.access(path, os.W_OK):
+        try:
+            os.close(os.open(path, os.O_WRONLY))
+        except PermissionError:
+            raise InputError(
+                f"{path} is open in another program: close it, or name another output."
+            ) from None
 
 
 @contextmanager
@@ -74,6 +93,20 @@ def atomic_output(path: Location, inputs: Inputs = ()) -> Iterator[Path]:
             os.fsync(file.fileno())
         # A library may have put its own file, with its own permissions, at the temporary path.
         temporary.chmod(mode)
-        os.replace(temporary, target)
+        _replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(temporary: Path, target: Path) -> None:
+    """If the target was opened while the work went on, keep the result beside it."""
+    try:
+        os.replace(temporary, target)
+    except PermissionError:
+        stem, dot, suffixes = target.name.partition(".")
+        beside = target.with_name(f"{stem}-{secrets.token_hex(3)}{dot}{suffixes}")
+        temporary.rename(beside)
+        raise InputError(
+            f"{target} cannot be replaced, and may be open in another program. "
+            f"The result is in {beside}."
+        ) from None

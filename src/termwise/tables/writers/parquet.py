@@ -1,6 +1,5 @@
 """Writing Parquet. A file has one schema, so each change starts a part, and parts are merged."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,8 +14,14 @@ from termwise.tables.schemas import LARGEST_EXACT_FLOAT, common_schema, conform
 
 
 class ParquetWriter:
-    def __init__(self, name: str, folder: Path) -> None:
+    """Writes the first part straight to `path`.
+
+    On Windows, a file that is made in the private `folder` stays private wherever it is moved.
+    """
+
+    def __init__(self, name: str, path: Path, folder: Path) -> None:
         self._name = name
+        self._path = path
         self._folder = folder
         self._open: pq.ParquetWriter | None = None
         self.parts: list[Path] = []
@@ -26,7 +31,7 @@ class ParquetWriter:
         table = pa.table(list(map(_one_type, table.columns)), names=table.column_names)
         if self._open is None or self._open.schema != table.schema:
             self.close()
-            self.parts.append(self._folder / str(len(self.parts)))
+            self.parts.append(self._folder / str(len(self.parts)) if self.parts else self._path)
             self._open = pq.ParquetWriter(self.parts[-1], table.schema)
         self._open.write_table(table)
 
@@ -38,11 +43,12 @@ class ParquetWriter:
 @contextmanager
 def parquet_writer(name: str, path: Path) -> Iterator[ParquetWriter]:
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=path.parent) as folder:
-        with closing(ParquetWriter(name, Path(folder))) as writer:
+        with closing(ParquetWriter(name, path, Path(folder))) as writer:
             yield writer
         if len(writer.parts) == 1:
-            os.replace(writer.parts[0], path)
             return
+        if writer.parts:
+            writer.parts[0] = path.rename(Path(folder, "0"))
         schema = common_schema(_row_groups(writer.parts), TEXT)
         with pq.ParquetWriter(path, schema) as merged:
             for table in _row_groups(writer.parts):
