@@ -131,3 +131,13 @@ def test_the_commands_run_on_the_cluster(client, tmp_path, monkeypatch):
         predicted
         == termwise.TextClassifier(learner="nb").fit(TEXTS, LABELS).predict(TEXTS).tolist()
     )
+
+
+def test_a_cluster_learns_none_of_the_labels_under_the_commonest_spellings(client, tmp_path):
+    cells = [[] if label == LABELS[0] else [label] for label in LABELS]
+    first = [[label.upper() for label in cell] for cell in cells[:50]]
+    pd.DataFrame({"text": TEXTS[:50], "label": first}).to_json(tmp_path / "a.json")
+    pd.DataFrame({"text": TEXTS[50:], "label": cells[50:]}).to_json(tmp_path / "b.json")
+    source = termwise.tables.Source(tmp_path / "*.json")
+    model = termwise.workflows.train(source, scheduler=client.scheduler.address)
+    assert model.predict(TEXTS[:20]) == cells[:20] and model.model_.notes["reading"] == {}

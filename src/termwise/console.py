@@ -1,5 +1,6 @@
 """Writing to standard output."""
 
+import errno
 import sys
 
 from termwise.errors import CONTROL
@@ -15,9 +16,14 @@ def write_to_console(text: str) -> None:
     if not hasattr(sys.stdout, "buffer"):
         sys.stdout.write(text)
         return
-    sys.stdout.flush()
     data = memoryview(text.encode())
-    while data:
-        # An unbuffered standard output may take only part of a write.
-        data = data[sys.stdout.buffer.write(data) :]
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.flush()
+        while data:
+            # An unbuffered standard output may take only part of a write.
+            data = data[sys.stdout.buffer.write(data) :]
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        raise BrokenPipeError from error  # This is how Windows reports a closed pipe.

@@ -21,8 +21,8 @@ class Arguments:
     def repeatable(self, name: str, metavar: str, help: str, dest: str | None = None) -> None:
         self.add(name, metavar, help, action="append", dest=dest)
 
-    def flag(self, name: str, help: str) -> None:
-        self._container.add_argument(name, action="store_true", help=help)
+    def flag(self, name: str, help: str, default: bool | None = False) -> None:
+        self._container.add_argument(name, action="store_true", default=default, help=help)
 
     def prints_rows_by_default(self) -> None:
         """Say that rows go to standard output without `-o`, so that no progress bar cuts into them."""
@@ -38,6 +38,14 @@ def ngram_range(text: str) -> tuple[int, int]:
     return int(shortest or 1), int(longest)
 
 
+def char_ngram_range(text: str) -> tuple[int, int] | str:
+    return text if text == "none" else ngram_range(text)
+
+
+def alpha(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
 def count(text: str) -> int:
     """Read an integer from 0. On a ValueError, argparse reports an "invalid count value"."""
     if int(text) < 0:
@@ -50,22 +58,30 @@ def add_data(command: Arguments, with_groups: bool = False) -> None:
     command.add("data", "DATA", "files, folders, or - for standard input", nargs="+")
     group = command.group("reading DATA")
     group.repeatable("--text", "COLUMN", "a text column; repeatable (default: text)")
-    group.add("--label", "COLUMN", "the label column (default: label)")
+    labels = "the label column (default: label); repeat it for a column of 0 and 1 for each label"
+    group.repeatable("--label", "COLUMN", labels)
     group.add("--label-sep", "SEP", "what separates several labels in one cell")
+    group.flag("--exact-labels", "take labels as written: Billing is not billing", default=None)
     if with_groups:
         group.add("--group", "COLUMN", "rows that share its value stay in one fold")
     group.add("--encoding", "NAME", "such as gb18030, cp1252 or utf-16 (default: utf-8)")
     group.add("--decode-error", "HOW", "strict (default), replace or ignore")
-    group.add("--format", "NAME", "csv, tsv, jsonl, parquet, xlsx, lines or fasttext")
-    group.add("--delimiter", "CHAR", "what separates fields, if it cannot be told")
+    group.add("--format", "NAME", "csv, tsv, jsonl, json, parquet, xlsx, ods, lines or fasttext")
+    group.flag(
+        "--no-header", "the first row is data, and columns are named 1, 2, ...", default=None
+    )
+    group.add("--delimiter", "SEP", "what separates fields, if it cannot be told")
+    group.add("--quotechar", "CHAR", 'what quotes a field, or none (default: ")')
+    group.add("--escapechar", "CHAR", "what makes the next character plain, such as a backslash")
     group.add("--sheet", "NAME", "the sheet of a workbook")
+    group.add("--member", "NAME", "the file in a zip archive, or the key in a JSON object")
 
 
 def add_terms(command: Arguments) -> Arguments:
     """Add the options for a vectorizer, each stored under its parameter's name."""
     group = command.group("terms")
     group.add("--ngrams", "1-2", "lengths of n-grams", dest="ngram_range", type=ngram_range)
-    group.add("--stop-words", "LANGUAGE", "drop a language's stop words, such as english or zh")
+    group.add("--stop-words", "LIST", "a language, such as english or zh, or a file of words")
     group.add("--stem", "LANGUAGE", "reduce words to their stems", dest="stem_language")
     group.add("--segmenter", None, "for scripts without spaces", choices=_SEGMENTERS)
     group.repeatable("--user-word", "WORD", "add a Chinese word", dest="user_words")
@@ -77,14 +93,15 @@ def add_terms(command: Arguments) -> Arguments:
 def add_classifier(command: Arguments, to_compare: bool = False) -> None:
     """Add the options for a `TextClassifier`, each stored under its parameter's name."""
     terms, group = add_terms(command), command.group("learning")
-    lengths = "lengths of character n-grams"
-    terms.add("--char-ngrams", "3-5", lengths, dest="char_ngram_range", type=ngram_range)
+    lengths = "lengths of character n-grams, or none (the default with --ngrams or --stop-words)"
+    terms.add("--char-ngrams", "3-5", lengths, dest="char_ngram_range", type=char_ngram_range)
     if to_compare:
         group.repeatable("--scheme", "NAME", f"{SCHEME}; repeatable", dest="schemes")
         group.repeatable("--learner", "NAME", f"{_LEARNER}; repeatable", dest="learners")
     else:
         group.add("--scheme", "NAME", f"{SCHEME} (default: auto)")
         group.add("--learner", "NAME", f"{_LEARNER} (default: svm)")
+    group.add("--alpha", "A", "naive Bayes's smoothing (default: auto, the best)", type=alpha)
     group.add("--seed", "N", "seeds the folds (default: 0)", dest="random_state", type=count)
 
 

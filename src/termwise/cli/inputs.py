@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
+import re
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import termwise
+from termwise.errors import InputError
 
 if TYPE_CHECKING:
     from termwise import CountVectorizer, TextClassifier
@@ -29,7 +33,25 @@ def source(options: Namespace) -> Source:
 
 def _configured(estimator: Any, options: Namespace) -> Any:
     """Set the parameters that have an option. `encoding` and the like are for the files instead."""
-    return estimator.set_params(**given(options, estimator.get_params().keys() - _source_fields()))
+    parameters = given(options, estimator.get_params().keys() - _source_fields())
+    if "stop_words" in parameters:
+        parameters["stop_words"] = _stop_words(parameters["stop_words"])
+    if parameters.get("char_ngram_range") == "none":
+        parameters["char_ngram_range"] = None
+    return estimator.set_params(**parameters)
+
+
+def _stop_words(name: str) -> str | list[str]:
+    """Return the words of a file, in lower case as the texts will be, or else a language's name."""
+    if not os.path.isfile(name) and re.fullmatch(r"[\w-]+", name):
+        return name
+    try:
+        lines = Path(name).read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{name} is not valid UTF-8: save the stop words in that encoding."
+        ) from None
+    return sorted({word for line in lines for word in line.lower().split()})
 
 
 def classifier(options: Namespace) -> TextClassifier:
@@ -42,7 +64,8 @@ def vectorizer(options: Namespace) -> CountVectorizer:
 
 def model_and_source(options: Namespace) -> tuple[TextClassifier, Source]:
     """Open MODEL, and read DATA as it was trained, where no option says otherwise."""
-    from termwise.workflows.reading import load_classifier, source_for
+    from termwise.workflows.loading import load_classifier
+    from termwise.workflows.remembering import source_for
 
-    model, data = load_classifier(options.model), source(options)
-    return model, data if options.text else source_for(model, data)
+    model, labelled = load_classifier(options.model), options.command != "predict"
+    return model, source_for(model, source(options), given(options, _source_fields()), labelled)

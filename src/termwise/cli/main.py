@@ -12,7 +12,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from termwise.cli.parser import build_parser
-from termwise.errors import InputError, escape_controls
+from termwise.console import write_to_console
+from termwise.errors import InputError, OptionsNeeded, escape_controls, shell_line
 
 _STOP_SIGNALS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SECONDS_TO_CLEAN_UP = 5
@@ -76,14 +77,33 @@ def _run(options: Namespace) -> None:
     prints_rows = options.prints_rows and not options.output and sys.stdout.isatty()
     with _printing_notices(), showing_progress(sys.stderr.isatty() and not prints_rows):
         options.run(options)
-        sys.stdout.flush()
+        write_to_console("")  # A closed pipe must show now, not at exit.
 
 
-def _describe(error: Exception) -> tuple[object, int]:
+def _corrected(arguments: Sequence[str], options: Sequence[str]) -> list[str]:
+    """Return the command with these options in place of its own of the same names."""
+    names = {word for word in options if word.startswith("--")}
+    kept: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        name, has_value, _ = word.partition("=")
+        if word == "--":
+            return ["termwise", *kept, *options, word, *words]
+        if name not in names:
+            kept.append(word)
+        elif not has_value and name != "--no-header":
+            next(words, None)
+    return ["termwise", *kept, *options]
+
+
+def _describe(error: Exception, arguments: Sequence[str]) -> tuple[object, int]:
     """Return the line to print for a failure, and the exit status."""
     from sklearn.utils._param_validation import InvalidParameterError
 
     match error:
+        case OptionsNeeded() if error.options:
+            command = shell_line(_corrected(arguments, error.options))
+            return f"{error.cause} Try: {command}", _BAD_INPUT
         case InputError() | InvalidParameterError() | ModuleNotFoundError():
             return error, _BAD_INPUT
         case OSError() if error.filename:
@@ -98,6 +118,7 @@ def _describe(error: Exception) -> tuple[object, int]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     options = build_parser().parse_args(arguments)
     try:
         with _unwinding_on_signals():
@@ -110,7 +131,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if options.traceback:
             sys.stderr.write(escape_controls(traceback.format_exc(), keep="\n"))
-        message, status = _describe(error)
+        message, status = _describe(error, arguments)
         _print_message(message)
         return status
     return 0

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from termwise.errors import InputError
 
-_INPUT_OPTIONS = "data", "model", "use", "test", "baseline", "corrections"
+_INPUT_OPTIONS = "data", "model", "use", "test", "baseline", "corrections", "stop_words"
 
 
 def check(options: Namespace, *outputs: str | None) -> None:

@@ -54,7 +54,8 @@ def table(headers: str, rows: Iterable[Sequence[Any]], title: str = "") -> None:
             grid.add_column(Text(header), overflow="fold")
     for row in rows:
         grid.add_row(*(Text(_cell(value)) for value in row))
-    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    # Styles would be captured as escape sequences, which an old Windows console prints as they are.
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, color_system=None)
     with console.capture() as captured:
         console.print(grid)
     if title:

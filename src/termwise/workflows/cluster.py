@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import termwise
@@ -13,6 +14,7 @@ from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
 from termwise.tables import InputError, Rows, Source
 from termwise.tables.source import as_paths
+from termwise.tables.spellings import Spellings, respelled
 from termwise.workflows.reading import labelled_batches, log, naming
 
 Result = TypeVar("Result")
@@ -45,10 +47,13 @@ def fit_on_cluster(model: TextClassifier, source: Source, address: str) -> TextC
 
         attempts = _ATTEMPTS if all(map(os.path.exists, as_paths(source.paths))) else 1
         for _ in range(attempts):
-            batches = ([(rows.texts, rows.labels)] for rows in labelled_batches(source))
-            held = [client.scatter(batch, hash=False)[0] for batch in batches]
+            held, spellings = [], Spellings()
+            for rows in labelled_batches(source):
+                held += client.scatter([(rows.texts, rows.labels)], hash=False)
+                spellings = rows.spellings
+            respell = dask.delayed(partial(respelled, changes=spellings.to_commonest()))
             pairs = [dask.delayed(_identity)(pair) for pair in held]
-            texts, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+            texts, labels = [pair[0] for pair in pairs], [respell(pair[1]) for pair in pairs]
             try:
                 with naming(source):
                     return termwise.dask.fit(model, texts, labels)

@@ -14,10 +14,12 @@ from termwise.docstrings import borrows_from
 from termwise.persistence.file import save
 from termwise.tables import InputError, Rows, Source, read_rows
 from termwise.tables.source import Location
+from termwise.tables.spellings import Spellings, respelled
 from termwise.tables.writers.atomic import check_output
 from termwise.weighting.labels import check_classes, class_array
 from termwise.workflows.cluster import fit_on_cluster
-from termwise.workflows.reading import all_labelled, labelled_batches, naming
+from termwise.workflows.reading import all_labelled, labelled_batches, log, naming
+from termwise.workflows.remembering import remember
 from termwise.workflows.shuffling import KEY, shuffled, spill
 
 STREAM_BATCH_BYTES = 12 * 2**20
@@ -29,6 +31,7 @@ class _KeyedRows:
 
     def __init__(self, seed: int) -> None:
         self.classes, self.n_rows, self.multilabel = class_array([]), 0, False
+        self.spellings = Spellings()
         self._random = np.random.default_rng(seed)
 
     def __call__(self, rows: Rows) -> pa.Table:
@@ -37,6 +40,7 @@ class _KeyedRows:
         lists = pa.array([own if isinstance(own, list) else [own] for own in labels], _LABELS)
         self.classes = class_array([*self.classes, *lists.values.unique().to_pylist()])
         self.n_rows += len(rows)
+        self.spellings = rows.spellings
         keys = self._random.integers(2**64, size=len(rows), dtype=np.uint64)
         if rows.groups is not None:
             keys = Texts((rows.groups,), None).fingerprints()
@@ -49,18 +53,20 @@ def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> 
     keyed = _KeyedRows(seed_from(model.random_state))
 
     def as_batch(table: pa.Table) -> dict[str, Any]:
-        lists = table["labels"].to_pylist()
+        lists = respelled(table["labels"].to_pylist(), changes)
         return {
             "X": pa.table(table.columns[2:], list(source.text)),
             "y": lists if keyed.multilabel else [label for (label,) in lists],
-            "classes": keyed.classes,
+            "classes": classes,
             "groups": table[KEY].to_numpy() if source.group else None,
         }
 
     with tempfile.TemporaryDirectory(prefix=".termwise-", dir=scratch) as folder:
         buckets = spill(map(keyed, labelled_batches(source)), Path(folder))
+        changes = keyed.spellings.to_commonest()
+        classes = class_array(respelled(keyed.classes.tolist(), changes))
         with naming(source):
-            check_classes(keyed.classes, keyed.n_rows, keyed.multilabel)
+            check_classes(classes, keyed.n_rows, keyed.multilabel)
             return model.fit_batches(map(as_batch, shuffled(buckets, STREAM_BATCH_BYTES)))
 
 
@@ -75,7 +81,8 @@ def train(
 ) -> TextClassifier:
     """Fit a classifier on labelled files, and save it if there is an output.
 
-    Rows without a label or without text are left out, and a warning is logged.
+    Rows without a label or without text are left out, and a warning is logged. The model remembers
+    how its labels were read.
 
     Parameters
     ----------
@@ -117,6 +124,12 @@ def train(
         rows = all_labelled(source)
         with naming(source):
             model.fit(rows.texts, rows.labels, groups=rows.groups)
+        if len(model.classes_) > max(0.9 * len(rows), 19) and not model.model_.multilabel:
+            log.warning(
+                "Nearly every row has a label of its own, so the held-out score says little. "
+                "If that column is an id, name another with --label."
+            )
+    remember(model, source)
     if output is not None:
         save(model, output)
     return model

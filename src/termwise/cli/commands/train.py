@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from termwise.cli import arguments, inputs, printing
+from termwise.cli import arguments, inputs, outputs, printing
 
 if TYPE_CHECKING:
     from termwise import TextClassifier
@@ -29,18 +29,57 @@ def add_arguments(command: arguments.Arguments) -> None:
 def run(options: Namespace) -> None:
     from termwise import workflows
 
+    outputs.check(options, options.output)
     model, path = inputs.classifier(options), options.output
     model = workflows.train(
         inputs.source(options), path, model, stream=options.stream, scheduler=options.scheduler
     )
-    result = {"model": path, "classes": model.classes_.tolist(), "held_out": model.held_out_}
+    result = {
+        "model": path,
+        "classes": model.classes_.tolist(),
+        "held_out": model.held_out_,
+        "settings": model.model_.notes["settings"],
+    }
     printing.show(options, result, lambda: _print(model, path))
 
 
 def _print(model: TextClassifier, path: str) -> None:
     printing.line(f"Saved a classifier of {len(model.classes_):,} classes to {path}.")
+    _print_settings(model)
     if model.held_out_["rows"]:
         scores = "Held-out accuracy {accuracy:.3f}, macro-F1 {macro_f1:.3f}, on {rows:,} rows."
         printing.line(scores.format_map(model.held_out_))
     else:
         printing.line("There were too few different texts to hold any out, so there is no score.")
+
+
+def _print_settings(model: TextClassifier) -> None:
+    """Say what was chosen for each text column, and why characters are off if an option did that."""
+    names = model.model_.names or ()
+    by_column = {own["column"]: own for own in model.model_.notes["settings"]}
+    total = sum(own["share"] for own in by_column.values())
+    for column, name in enumerate(names):
+        if (own := by_column.get(column)) is None:
+            printing.line(f'Column "{name}" is left out, as it added nothing.')
+            continue
+        words, characters = (
+            _ngrams("word", own["ngram_range"]),
+            _ngrams("character", own["char_ngram_range"]),
+        )
+        share = f", {own['share'] / total:.0%} of the score" if len(by_column) > 1 else ""
+        printing.line(
+            f'Column "{name}": {words} and {characters}, scheme {own["scheme"]}, '
+            f"learner {own['learner']}{share}."
+        )
+    causes = {"--ngrams": model.ngram_range != "auto", "--stop-words": model.stop_words is not None}
+    if model.char_ngram_range == "auto" and any(causes.values()):
+        printing.line(
+            f"Characters are off because of {' and '.join(filter(causes.get, causes))}. They often "
+            "help: add --char-ngrams 3-5, or 1-2 for Chinese, Japanese and Korean."
+        )
+
+
+def _ngrams(unit: str, lengths: tuple[int, int] | None) -> str:
+    if lengths is None:
+        return f"no {unit}s"
+    return f"{unit} {'-'.join(map(str, dict.fromkeys(lengths)))}-grams"
