@@ -2,9 +2,9 @@ from .analysing import audit as audit
 from .analysing import compare as compare
 from .analysing import evaluate as evaluate
 from .analysing import terms as terms
+from .loading import load_classifier as load_classifier
 from .predicting import Extras as Extras
 from .predicting import predict as predict
 from .predicting import prediction_columns as prediction_columns
-from .reading import load_classifier as load_classifier
 from .training import train as train
 from .vectorizing import vectorize as vectorize
