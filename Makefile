@@ -21,6 +21,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Tests run in parallel, where BLAS's idle threads would only spin.
+test: export OPENBLAS_NUM_THREADS = 1
 # The second run repeats the kernels' tests with every index checked.
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup

@@ -1,5 +1,8 @@
 """Fitting a `Calibration` to the scores of rows that were held out."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import optimize, special
 
@@ -24,6 +27,20 @@ def _best_threshold(scores: Floats, truth: Flags, allows_none: bool) -> float:
     return float(edges[best : best + 2].mean())
 
 
+def _minimum(
+    loss: Callable[[Floats], tuple[float, Floats]], start: list[float], bounds: list[Any]
+) -> Floats:
+    """Minimise with SLSQP, since L-BFGS-B wakes BLAS's threads, which then spin. It needs a loss
+    of about 1."""
+    unit = loss(np.array(start, np.float64))[0]
+
+    def scaled(point: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(point)
+        return value / unit, gradient / unit
+
+    return optimize.minimize(scaled, start, jac=True, bounds=bounds, method="SLSQP", tol=1e-7).x
+
+
 def _total(values: Floats) -> float:
     return float(values.sum(dtype=np.float64))
 
@@ -43,8 +60,7 @@ def _fit_softmax(gaps: Floats, targets: Floats) -> tuple[float, float]:
         value = np.log(totals).sum() + _total(targets * penalties) + prior * (power - 1) / 2
         return value, np.array([_total(gradients), _total(gradients * logs) + prior])
 
-    bounds = [(-5, 6), (0.4, 2)]
-    log_slope, power = optimize.minimize(loss, [1, 1], jac=True, bounds=bounds, tol=1e-6).x
+    log_slope, power = _minimum(loss, [1, 1], [(-5, 6), (0.4, 2)])
     return float(np.exp(log_slope) / unit**power), float(power)
 
 
@@ -58,7 +74,7 @@ def _fit_sigmoid(scores: Floats, targets: Floats) -> tuple[float, float]:
         value = (np.logaddexp(0, odds) - targets * odds).sum()
         return value, np.array([(errors * scores).sum() / unit, errors.sum()])
 
-    slope, offset = optimize.minimize(loss, [1, 0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    slope, offset = _minimum(loss, [1, 0], [(1e-3, None), (None, None)])
     return float(slope / unit), float(offset)
 
 
