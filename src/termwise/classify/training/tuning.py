@@ -18,6 +18,7 @@ from termwise.metrics import macro_f1
 from termwise.state import State, saved_array
 
 _ENOUGH_ROWS = 2_000
+_ROWS_FOR_ONE_FOLD = 4_500
 _MOST_ROWS = 20_000
 _MOST_SCORES = 2**22
 _NEGLIGIBLE_F1 = 0.002
@@ -30,10 +31,14 @@ def most_held_out(n_classes: int) -> int:
 
 
 def held_out_ranges(n_clusters: int, n_classes: int) -> list[tuple[float, float]]:
-    """Hold out as many folds as give about enough rows, or only a part of one if that is plenty."""
-    if n_clusters > N_FOLDS * most_held_out(n_classes):
-        return [(0.0, most_held_out(n_classes) / n_clusters)]
-    return fold_ranges()[: max(round(N_FOLDS * _ENOUGH_ROWS / n_clusters), 1)]
+    """Hold out one fold of a fifth to a third if that gives about enough rows, or else several fifths.
+
+    Where a fifth is more than is needed, only a part of it is held out.
+    """
+    if n_clusters < _ROWS_FOR_ONE_FOLD:
+        return fold_ranges()[: -(-N_FOLDS * _ENOUGH_ROWS // n_clusters)]
+    share = min(max(_ENOUGH_ROWS / n_clusters, 1 / N_FOLDS), 1 / 3)
+    return [(0.0, min(share, most_held_out(n_classes) / n_clusters))]
 
 
 @dataclass(frozen=True)
