@@ -1,0 +1,1 @@
+"""What does a sentence encoder make of a text, and which class does that speak for?"""
