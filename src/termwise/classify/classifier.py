@@ -1,6 +1,8 @@
 """`TextClassifier`: raw text and labels in, a calibrated and explained classifier out."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -9,9 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from termwise.classify.encoder.vectors import EncoderParameter
 from termwise.classify.explanation import Explanation, explain, top_terms
 from termwise.classify.features.settings import WEIGHTS_A_VIEW, AutoSettings
 from termwise.classify.model import Model
+from termwise.classify.training.encoding import EncodedRows
 from termwise.classify.training.examples import CorpusSummary, Examples
 from termwise.classify.training.fit import Trained, train
 from termwise.classify.training.folds import seed_from
@@ -86,6 +90,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     nb_blend : "auto" or float, default="auto"
         How much naive Bayes is added to the scores of "svm" or "logistic", if held-out rows show no
         harm. "auto" is 0.5 for an SVM on short texts, and otherwise 0.
+    encoder : str, path, callable or None, default=None
+        A sentence encoder to use beside the terms: a name on the Hugging Face Hub, which `fit`
+        downloads, a folder, or a function from a list of texts to their vectors. Held-out rows decide
+        how much it counts. Names and folders need the extra `encoder`, and an ONNX file.
     random_state : int, RandomState or None, default=0
         Seeds the folds. With an int, the same data and parameters always give the same model.
     n_jobs : int or None, default=-1
@@ -124,11 +132,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         "balance": [Interval(Real, 0, 1, closed="both")],
         "alpha": [_AUTO, _POSITIVE],
         "nb_blend": [_AUTO, _NOT_NEGATIVE],
+        "encoder": [str, os.PathLike, callable, None],
         "random_state": [Interval(Integral, 0, None, closed="left"), np.random.RandomState, None],
         "n_jobs": [Integral, None],
     }
     _trained: Trained | None = None
     """All of the fitted state, so that a fit replaces it in one step or not at all."""
+    encoder: EncoderParameter | None
 
     def __init__(
         self,
@@ -154,6 +164,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         balance: float = 0.75,
         alpha: float | str = "auto",
         nb_blend: float | str = "auto",
+        encoder: EncoderParameter | None = None,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = -1,
     ) -> None:
@@ -206,6 +217,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if self.learner not in MARGINS + BAYES:
             raise InputError(f"partial_fit needs one of the learners {MARGINS + BAYES}.")
         trained = self._trained
+        if self.encoder is not None or (trained is not None and trained.model.encoder is not None):
+            raise InputError(
+                "An encoder cannot learn from a stream (partial_fit, --stream): fit all rows at "
+                "once, or leave the encoder out."
+            )
         if trained is not None and not trained.columns:
             raise InputError("partial_fit cannot go on from a vocabulary: fit with n_features set.")
         with thread_limit(self.n_jobs):
@@ -241,6 +257,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             The fitted classifier.
         """
         self._validate_params()
+        if self.encoder is not None and not isinstance(examples, InMemory):
+            raise InputError(
+                "An encoder cannot be trained on Dask (--scheduler): fit in one process, or leave "
+                "the encoder out."
+            )
         summary = examples.total(CorpusSummary.of)
         return self._train(examples, summary.checked() if check_classes else summary)
 
@@ -276,7 +297,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             for column in np.flatnonzero(text_stats.characters + is_stream).tolist()
         ]
         with thread_limit(self.n_jobs):
-            self._trained = train(examples, summary, auto_settings, seed_from(self.random_state))
+            encoded = None
+            if self.encoder is not None and auto_settings:
+                encoded = examples.total(EncodedRows.of, self.encoder, self.balance)
+            seed = seed_from(self.random_state)
+            self._trained = train(examples, summary, auto_settings, seed, encoded)
         return self
 
     @borrows_from(fit)
@@ -465,6 +490,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._trained is not None
+
+    def __sklearn_clone__(self) -> Self:
+        """Share the encoder, which may be a large model, where scikit-learn would copy it."""
+        others = copy(self)
+        others.encoder = None
+        cloned = super(TextClassifier, others).__sklearn_clone__()
+        cloned.encoder = self.encoder
+        return cloned
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

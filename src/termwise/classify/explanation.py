@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import islice, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -19,6 +19,10 @@ from termwise.engine.runtime.dtypes import Array, Floats, Ids
 from termwise.errors import InputError
 from termwise.weighting.labels import class_number
 
+ENCODER = "(encoder)"
+"""The name of the one contribution that a sentence encoder makes."""
+_ROWS_ENCODED_AT_ONCE = 1024
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -29,11 +33,13 @@ class Explanation:
     score: float
     intercept: float
     contributions: list[tuple[str, float]]
-    """Terms with what they add, from the strongest for `label` to the strongest against it."""
+    """Terms with what they add, from the strongest for `label` to the strongest against it.
+    A sentence encoder's whole part is among them, as "(encoder)"."""
 
     def reasons(self, n: int) -> list[str]:
         """Return the terms that speak most for the label."""
-        return [term for term, value in self.contributions[:n] if value > 0]
+        terms = (term for term, value in self.contributions if value > 0 and term != ENCODER)
+        return list(islice(terms, max(n, 0)))
 
 
 def _effects(model: Model, row: Texts, compiled: bool) -> list[Effects]:
@@ -82,10 +88,11 @@ def _add_to_words(
 
 
 def _contributions(
-    model: Model, row: Texts, terms: list[Effects], values: list[Floats]
+    model: Model, row: Texts, terms: list[Effects], values: list[Floats], encoded: float
 ) -> list[tuple[str, float]]:
     """Add up by term. A character n-gram's part goes to the words that it lies in."""
     totals: defaultdict[str, float] = defaultdict(float)
+    totals[ENCODER] = encoded
     word_views = {view.column: view for view in model.views if view.is_words}
     for view, own, added in zip(model.views, terms, values, strict=True):
         if view.is_words:
@@ -124,13 +131,13 @@ def _value_of_each_occurrence(
 
 
 def _explain(
-    model: Model, row: Texts, label: int | None, rival: int | None, compiled: bool
+    model: Model, row: Texts, encoded: Floats, label: int | None, rival: int | None, compiled: bool
 ) -> Explanation:
     terms, intercepts = (
         _effects(model, row, compiled),
         model.linear_scorer().intercepts.astype(np.float64),
     )
-    scores = intercepts + sum(own.by_class.sum(axis=0) for own in terms)
+    scores = intercepts + encoded + sum(own.by_class.sum(axis=0) for own in terms)
     ranking = np.argsort(-scores, kind="stable")[:2].tolist()
     if label is None:
         label = ranking[-1] if ranking[0] == rival else ranking[0]
@@ -140,13 +147,23 @@ def _explain(
     def margin(by_class: Floats) -> Floats:
         return by_class[..., label] - (0 if rival is None else by_class[..., rival])
 
+    values = [margin(own.by_class) for own in terms]
     return Explanation(
         label=model.classes.item(label),
         against=None if rival is None else model.classes.item(rival),
         score=float(margin(scores)),
         intercept=float(margin(intercepts)),
-        contributions=_contributions(model, row, terms, [margin(own.by_class) for own in terms]),
+        contributions=_contributions(model, row, terms, values, float(margin(encoded))),
     )
+
+
+def _encoder_scores(model: Model, texts: Texts) -> Iterator[Floats]:
+    """Yield what the encoder adds to each row's scores: zeros, if the model has none."""
+    if model.encoder is None:
+        yield from repeat(np.zeros(len(model.classes)), texts.n_rows)
+        return
+    for start in range(0, texts.n_rows, _ROWS_ENCODED_AT_ONCE):
+        yield from model.encoder(texts.between(start, start + _ROWS_ENCODED_AT_ONCE))
 
 
 def explanations(
@@ -157,10 +174,10 @@ def explanations(
     By default they are the top class and, where a row has one label, the best of the others.
     """
     compiled = model.uses_kernels(sum(len(text) for column in texts.columns for text in column))
-    for row in range(texts.n_rows):
+    for row, encoded in enumerate(_encoder_scores(model, texts)):
         label, rival = (None if given is None else int(given[row]) for given in (labels, rivals))
         with use_route("compiled" if compiled else "plain"):
-            found = _explain(model, texts.between(row, row + 1), label, rival, compiled)
+            found = _explain(model, texts.between(row, row + 1), encoded, label, rival, compiled)
         yield found
 
 

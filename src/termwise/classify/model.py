@@ -1,9 +1,9 @@
 """A trained model: all that prediction needs, and nothing else. It does not import scikit-learn."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakMethod
 
 import numpy as np
@@ -24,6 +24,9 @@ from termwise.state import State, require, saved_count
 from termwise.vectorizers.counting.samples import SAMPLE_BATCH, SAMPLE_TEXTS
 from termwise.weighting.fitted_scheme import FittedScheme
 from termwise.weighting.labels import restored_classes
+
+if TYPE_CHECKING:
+    from termwise.classify.encoder.scoring import EncoderScorer
 
 Result = TypeVar("Result")
 
@@ -60,6 +63,8 @@ class Model:
     notes: State
     """Plain data on how the model came about: the `settings` of each text column in use, and what
     the commands add, such as how the labels were read."""
+    encoder: "EncoderScorer | None" = None
+    """What a sentence encoder adds to the terms' scores."""
 
     @property
     def multilabel(self) -> bool:
@@ -140,12 +145,20 @@ class Model:
             raise InputError("This scikit-learn learner has no weight for each term.")
         return self.scorer
 
+    def open_encoder(self) -> None:
+        """Load the encoder, if there is one, or raise an error that says how to get it."""
+        if self.encoder is not None:
+            self.encoder.encoder.open()
+
     def uses_kernels(self, n_characters: int) -> bool:
         """Choose the route for a whole call. Small calls have this model's own kernels loaded."""
         return use_kernels("prediction", n_characters + 1, self._warm_up)
 
     def warm_up(self) -> None:
         """Call every kernel that this model needs, and build its tables."""
+        if self.encoder is not None:  # It needs no kernel, and may be a callable of the user's.
+            replace(self, encoder=None).warm_up()
+            return
         for rows in (SAMPLE_TEXTS, SAMPLE_BATCH, *([text] for text in SAMPLE_TEXTS)):
             self.probabilities(
                 rows if self.n_columns == 1 else Texts((rows,) * self.n_columns, None)
@@ -159,7 +172,10 @@ class Model:
         """Score a list of one str the quick way, as a server calls it. Return None for all else."""
         is_one = type(X) is list and len(X) == 1 and type(X[0]) is str and self.n_columns == 1
         if is_one and self.uses_kernels(0) and (scorer := self.compiled_scorer):
-            return scorer.one(X[0])
+            scores = scorer.one(X[0])
+            if self.encoder is None or scores is None:
+                return scores
+            return scores + self.encoder(Texts((X,), None))
         return None
 
     def _map(self, texts: Texts, finish: Callable[[Texts, Scores], Result]) -> list[Result]:
@@ -177,7 +193,13 @@ class Model:
             scorer = self.compiled_scorer if compiled else None
             score = scorer.many if scorer else self._scores_by_matrix
             runs = map(texts.between, starts, [*starts[1:], texts.n_rows])
+            if self.encoder is not None:  # It has threads of its own, and a callable may bear none.
+                return [finish(run, self._with_encoder(run, score(run))) for run in runs]
             return list(thread_map(lambda run: finish(run, score(run)), runs, -1 if scorer else 1))
+
+    def _with_encoder(self, texts: Texts, scores: Scores) -> Scores:
+        assert self.encoder is not None
+        return scores._replace(by_class=scores.by_class + self.encoder(texts))
 
     def _scores_by_matrix(self, texts: Texts) -> Scores:
         """The general way, which the plain route takes too."""
@@ -219,6 +241,7 @@ class Model:
             "record": self.held_out.saved(),
             "training_texts": self.training_texts.saved(),
             "notes": self.notes,
+            **({} if self.encoder is None else {"encoder": self.encoder.saved()}),
         }
 
     @classmethod
@@ -232,6 +255,10 @@ class Model:
             for weighting, view in zip(state["weightings"], views, strict=True)
         )
         width = sum(view.width for view in views)
+        if (encoder := state.get("encoder")) is not None:
+            from termwise.classify.encoder.scoring import EncoderScorer  # Most models have none.
+
+            encoder = EncoderScorer.restored(encoder, len(classes))
         return cls(
             classes=classes,
             is_indicator=bool(state["as_flags"]),
@@ -244,6 +271,7 @@ class Model:
             held_out=HeldOutReport.restored(state["record"]),
             training_texts=TrainingTexts.restored(state["training_texts"]),
             notes=dict(state["notes"]),
+            encoder=encoder,
         )
 
 

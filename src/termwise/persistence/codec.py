@@ -1,6 +1,7 @@
 """Estimators as a JSON tree and a set of arrays, and back. Decoding builds only listed types."""
 
 import math
+import os
 from collections.abc import KeysView, Mapping
 from types import ModuleType
 from typing import Any
@@ -54,6 +55,8 @@ class Encoder:
             return {"float": repr(value)}
         if value is None or isinstance(value, bool | int | float | str):
             return value
+        if isinstance(value, os.PathLike):
+            return os.fsdecode(value)
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._encode_array(value)
         if isinstance(value, list | range | KeysView) or hasattr(type(value), "tolist"):

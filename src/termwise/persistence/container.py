@@ -111,4 +111,6 @@ def read_model(path: Location) -> Model | None:
         saved = DataDecoder(contents.arrays).decode(dict(state["dict"])["model"])
         model = saved and Model.restored(saved)
     warn_of_other_versions(path, contents.versions)
+    if model:
+        model.open_encoder()
     return model

@@ -79,7 +79,8 @@ def load(path: Location) -> Any:
     Raises
     ------
     InputError
-        If the file is damaged, is not a model, or has a newer format.
+        If the file is damaged, is not a model, or has a newer format. Also if its encoder is not on
+        this machine: nothing is downloaded, and the message says how to get it.
 
     Examples
     --------
@@ -101,4 +102,7 @@ def load(path: Location) -> Any:
                 stacklevel=2,
             )
     warn_of_other_versions(path, contents.versions)
+    for own in decoder.estimators:
+        if (model := getattr(own, "model_", None)) is not None:
+            model.open_encoder()
     return estimator

@@ -12,6 +12,8 @@ from termwise.state import State, saved_array
 
 _RISK = 0.025
 """The chance that the true precision lies under the lower end of its 95% confidence interval."""
+_USUAL_PRECISION = 0.95
+_LOWEST_SHARE = 0.075
 
 
 def least_density(densities: Floats) -> float:
@@ -47,6 +49,18 @@ class HeldOutReport(NamedTuple):
             micro,
             rivals.astype(np.float32),
         )
+
+    def with_raised_rivals(self, scores: Floats) -> "HeldOutReport":
+        """Raise the rival scores until, at the usual precision, the `_LOWEST_SHARE` of the held-out
+        rows would fit no class.
+
+        With an encoder, a row's own class pushes its rivals down, so texts of no class score higher.
+        """
+        if not len(self.rival_scores) or scores.shape[1] < 3:
+            return self
+        lowest = np.quantile(scores.max(axis=1), _LOWEST_SHARE, method="lower")
+        gap = max(lowest - self.least_score_for(_USUAL_PRECISION), 0)
+        return self._replace(rival_scores=self.rival_scores + np.float32(gap))
 
     def threshold_for(self, precision: float) -> float:
         """Return the lowest confidence, of 0.5 or more, from which the precision's lower confidence

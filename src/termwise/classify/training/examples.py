@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.classify.duplicates.clusters import Clusters, LabelledSketches, sketch_rows
+from termwise.classify.encoder.vectors import EncoderCache
 from termwise.classify.features.settings import TextStats
 from termwise.classify.features.texts import Texts
 from termwise.classify.features.views import View
@@ -63,6 +64,8 @@ class Examples(NamedTuple):
     weights: Floats
     groups: Offsets | None
     sketches: Bytes
+    encoders: EncoderCache
+    """Shared with every subset that `take` makes, so that no fold encodes a text again."""
     uncorrected: Labels | None = None
     """The labels, among the same classes, as they were before some were corrected."""
 
@@ -76,6 +79,7 @@ class Examples(NamedTuple):
             _checked_weights(sample_weight, texts.n_rows),
             None if groups is None else _numbered_groups(groups, texts.n_rows),
             sketch_rows(texts),
+            EncoderCache(),
         )
         if examples.weights.all():
             return examples
@@ -89,6 +93,7 @@ class Examples(NamedTuple):
             self.weights[rows],
             None if self.groups is None else self.groups[rows],
             self.sketches[rows],
+            self.encoders,
             None if self.uncorrected is None else self.uncorrected.take(rows),
         )
 

@@ -13,10 +13,11 @@ from termwise.classify.features.views import View
 from termwise.classify.learners.linear import CountedRows, FeatureWeighter, joined_scorer
 from termwise.classify.model import Model
 from termwise.classify.training.calibrating import fit_calibration
+from termwise.classify.training.encoding import EncodedRows, EncoderModel, train_encoder
 from termwise.classify.training.examples import CorpusSummary, SplitExamples, Task
 from termwise.classify.training.learning import BAYES, MARGINS, FittedLearner, learn
 from termwise.classify.training.shards import Shards
-from termwise.classify.training.stacking import stacking_weights
+from termwise.classify.training.stacking import encoder_weight, stacking_weights
 from termwise.classify.training.tuning import HeldOut, held_out_ranges, tune
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
 from termwise.engine.runtime.threads import thread_map
@@ -111,11 +112,27 @@ def _train_columns(
         )
 
 
-def _judged(column: ColumnModel, held: HeldOut, task: Task) -> tuple[Flags, Array]:
-    """Flag the held-out rows that a column gets exactly right, and rank each row's classes."""
-    scores = tune(held, column.learned, column.settings, task)[1]
-    calibration = fit_calibration(scores, held.truth, task.multilabel, task.allows_none)
-    return (calibration.decide(scores)[0] == held.truth).all(axis=1), scores.argsort(axis=1)
+def _judged(scores: Floats, truth: Flags, task: Task) -> tuple[Flags, Array]:
+    """Flag the held-out rows that these scores get exactly right, and rank each row's classes."""
+    calibration = fit_calibration(scores, truth, task.multilabel, task.allows_none)
+    return (calibration.decide(scores)[0] == truth).all(axis=1), scores.argsort(axis=1)
+
+
+def _with_earlier_answers(
+    before: Floats, after: Floats, tuned: list[Floats], truth: Flags, task: Task
+) -> Floats:
+    """Return `after`, but with the answers from `before` for the rows that were wrong and are right.
+
+    Both are by component, row and class. `tuned` has what their components add up to.
+    """
+    (was_right, old_order), (is_right, new_order) = (_judged(own, truth, task) for own in tuned)
+    scores = after.copy()
+    for row in np.flatnonzero(is_right & ~was_right):
+        if task.multilabel:
+            scores[:, row] = before[:, row]
+        else:
+            scores[:, row, old_order[row]] = after[:, row, new_order[row]]
+    return scores
 
 
 def _without_gain(column: ColumnModel, uncorrected: ColumnModel, task: Task) -> ColumnModel:
@@ -128,15 +145,33 @@ def _without_gain(column: ColumnModel, uncorrected: ColumnModel, task: Task) -> 
     shared = np.isin(column.held.clusters, uncorrected.held.clusters)
     before = uncorrected.held.take(np.isin(uncorrected.held.clusters, column.held.clusters))
     after = replace(column.held.take(shared), truth=before.truth)
-    was_right, old_order = _judged(uncorrected, before, task)
-    is_right, new_order = _judged(column, after, task)
-    scores = after.scores.copy()
-    for row in np.flatnonzero(is_right & ~was_right):
-        if task.multilabel:
-            scores[:, row] = before.scores[:, row]
-        else:
-            scores[:, row, old_order[row]] = after.scores[:, row, new_order[row]]
+    tuned = [
+        tune(held, own.learned, own.settings, task)[1]
+        for own, held in ((uncorrected, before), (column, after))
+    ]
+    scores = _with_earlier_answers(before.scores, after.scores, tuned, before.truth, task)
     return column._replace(held=replace(after, scores=scores))
+
+
+def _train_encoder(
+    split: Shards[SplitExamples],
+    encoded: EncodedRows,
+    folds: list[tuple[float, float]],
+    held: HeldOut,
+    summary: CorpusSummary,
+    seed: int,
+) -> EncoderModel:
+    """Train on the vectors, and treat corrected labels as `_without_gain` does."""
+    model = split.total(train_encoder, encoded, folds, held.clusters, seed)
+    if not summary.is_corrected:
+        return model
+    uncorrected = split.map(SplitExamples.before_corrections)
+    before = uncorrected.total(train_encoder, encoded, folds, held.clusters, seed).held_scores
+    after = model.held_scores
+    scores = _with_earlier_answers(
+        before[None], after[None], [before, after], held.truth, summary.task
+    )
+    return model._replace(held_scores=scores[0])
 
 
 def train(
@@ -144,8 +179,9 @@ def train(
     summary: CorpusSummary,
     auto_settings: list[AutoSettings],
     seed: int,
+    encoded: EncodedRows | None = None,
 ) -> Trained:
-    """Train a classifier for each text column, on the same folds, and join them."""
+    """Train a classifier for each text column and for the encoder, on the same folds, and join them."""
     clusters = Clusters.of(summary.sketches)
     split = examples.map(SplitExamples.of, summary.task, clusters, seed)
     folds = held_out_ranges(len(np.unique(clusters.ids)), len(summary.task.classes))
@@ -154,8 +190,9 @@ def train(
         before = _train_columns(split.map(SplitExamples.before_corrections), auto_settings, folds)
         pairs = zip(columns, before, strict=True)
         columns = tuple(_without_gain(*pair, summary.task) for pair in pairs)
-    n_columns = len(summary.text_stats.characters)
-    return assemble(columns, summary.task, summary.names, n_columns, TrainingTexts.of(clusters), {})
+    encoder = encoded and _train_encoder(split, encoded, folds, columns[0].held, summary, seed)
+    n_columns, training_texts = len(summary.text_stats.characters), TrainingTexts.of(clusters)
+    return assemble(columns, summary.task, summary.names, n_columns, training_texts, {}, encoder)
 
 
 def _described(column: ColumnModel, share: float) -> State:
@@ -179,8 +216,9 @@ def assemble(
     n_columns: int,
     training_texts: TrainingTexts,
     notes: State,
+    encoder: EncoderModel | None = None,
 ) -> Trained:
-    """Tune each column's classifier, weigh the columns and calibrate, all on the held-out rows."""
+    """Tune each column's classifier, weigh them and the encoder, and calibrate, on held-out rows."""
     truth = columns[0].held.truth
     scorers, tables = zip(
         *(tune(own.held, own.learned, own.settings, task) for own in columns), strict=True
@@ -192,7 +230,14 @@ def assemble(
         words, *others = column.views
         views += [replace(words, least_density=least_density(column.held.densities)), *others]
     scores = np.tensordot(weights, tables, 1)
+    encoder_scorer = None
+    if encoder is not None:
+        share, factor = encoder_weight(scores, encoder.held_scores, truth, task)
+        notes = {**notes, "encoder_share": share}
+        scores = scores + factor * encoder.held_scores
+        encoder_scorer = encoder.scorer.times(factor) if share else None
     calibration = fit_calibration(scores, truth, task.multilabel, task.allows_none)
+    held_out = HeldOutReport.of(scores, truth, calibration)
     weightings = [own for number in used for own in columns[number].learned.weighter.weightings]
     model = Model(
         classes=task.classes,
@@ -203,8 +248,9 @@ def assemble(
         weighter=FeatureWeighter(tuple(weightings), tuple(view.share for view in views)),
         scorer=joined_scorer([scorers[number] for number in used], weights[used]),
         calibration=calibration,
-        held_out=HeldOutReport.of(scores, truth, calibration),
+        held_out=held_out if encoder_scorer is None else held_out.with_raised_rivals(scores),
         training_texts=training_texts,
         notes={**notes, "settings": [_described(columns[n], weights[n]) for n in used]},
+        encoder=encoder_scorer,
     )
-    return Trained(model, columns if views[0].is_hashed else ())
+    return Trained(model, columns if views[0].is_hashed and encoder is None else ())

@@ -13,6 +13,11 @@ _MINOR = 0.2
 """A weight under this share of the largest must earn its place."""
 _PENALTY = 0.1
 """On the squared weights. It shares the weight evenly among classifiers that know the same."""
+_MUCH = 0.75
+"""The part of the gain in log-likelihood that earns an encoder at least the next share."""
+_LEAST_ENCODER_SHARE = 0.35
+_MOST_ENCODER_SHARE = 0.9
+"""The terms always keep a part, so that an explanation has words in it."""
 
 
 def _fit(tables: Floats, truth: Flags, multilabel: bool) -> tuple[Floats, float]:
@@ -35,6 +40,13 @@ def _fit(tables: Floats, truth: Flags, multilabel: bool) -> tuple[Floats, float]
     return found.x[:-2], found.fun
 
 
+def _standardised(scores: Floats) -> tuple[Floats, Floats]:
+    """Return each classifier's scores, centred by class and divided by their spread, and that spread."""
+    tables = scores - scores.mean(axis=1, keepdims=True, dtype=np.float64)
+    spreads = tables.std(axis=(1, 2)) + 1e-6
+    return tables / spreads[:, None, None], spreads
+
+
 def stacking_weights(scores: Floats, truth: Flags, task: Task) -> Floats:
     """Weigh `scores[classifier, row, class]`. The weights add up to 1.
 
@@ -44,9 +56,7 @@ def stacking_weights(scores: Floats, truth: Flags, task: Task) -> Floats:
     alike = np.full(len(scores), 1 / len(scores))
     if len(scores) == 1 or not len(truth):
         return alike
-    tables = scores - scores.mean(axis=1, keepdims=True, dtype=np.float64)
-    spreads = tables.std(axis=(1, 2)) + 1e-6
-    tables /= spreads[:, None, None]
+    tables, spreads = _standardised(scores)
     kept = np.ones(len(scores), np.bool_)
     found, loss = _fit(tables, truth, task.multilabel)
     blind = _fit(tables[:0], truth, task.multilabel)[1]
@@ -66,3 +76,27 @@ def stacking_weights(scores: Floats, truth: Flags, task: Task) -> Floats:
     # Likelihood is not macro-F1, so the strongest alone gets a last say.
     mixes = [weights / weights.sum(), np.eye(len(scores))[(weights * spreads).argmax()]]
     return mixes[first_good((np.tensordot(mix, scores, 1) for mix in mixes), truth, task, 0.0)]
+
+
+def encoder_weight(terms: Floats, encoder: Floats, truth: Flags, task: Task) -> tuple[float, float]:
+    """Return an encoder's share, from 0 to 1, and the factor by which its scores join the terms'.
+
+    An encoder that alone knows much of what both do always counts, since it reaches words that the rows
+    lack. Any other is left out if its share is small and adds nothing clear, as with a language that it
+    does not know. If the rows show nothing, as a handful do, the share is a half.
+    """
+    if len(truth) < 2:
+        return 0.5, 1.0
+    tables, spreads = _standardised(np.stack([terms, encoder]))
+    found, loss = _fit(tables, truth, task.multilabel)
+    blind, terms_loss, encoder_loss = (
+        _fit(own, truth, task.multilabel)[1] for own in (tables[:0], tables[:1], tables[1:])
+    )
+    share = 0.5
+    if blind - loss >= _CLEAR_GAIN:
+        share = min(float(found[1] / found.sum()), _MOST_ENCODER_SHARE)
+        if blind - encoder_loss >= _MUCH * (blind - loss):
+            share = max(share, _LEAST_ENCODER_SHARE)
+        elif share < _MINOR and terms_loss - loss < _CLEAR_GAIN:
+            share = 0.0
+    return share, float(share / (1 - share) * spreads[0] / spreads[1])
