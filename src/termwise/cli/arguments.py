@@ -102,6 +102,7 @@ def add_classifier(command: Arguments, to_compare: bool = False) -> None:
         group.add("--scheme", "NAME", f"{SCHEME} (default: auto)")
         group.add("--learner", "NAME", f"{_LEARNER} (default: svm)")
     group.add("--alpha", "A", "naive Bayes's smoothing (default: auto, the best)", type=alpha)
+    group.add("--encoder", "NAME", "also use a sentence encoder: a name on the hub, or a folder")
     group.add("--seed", "N", "seeds the folds (default: 0)", dest="random_state", type=count)
 
 

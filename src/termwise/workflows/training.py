@@ -114,6 +114,8 @@ def train(
         check_output(output, source.paths)
     if scheduler and (stream or source.group):
         raise InputError("--scheduler goes with neither --stream nor --group: drop one of them.")
+    if model.encoder is not None and (stream or scheduler):
+        raise InputError("--encoder goes with neither --stream nor --scheduler: drop one of them.")
     if stream and model.max_features not in ("auto", None):
         raise InputError("--stream hashes its terms, so --max-features would do nothing: drop it.")
     if scheduler:

@@ -15,6 +15,7 @@ EXAMPLES = [
     "reviews.csv -o reviews.termwise",
     "tickets.xlsx --text subject --text body --label queue -o tickets.termwise",
     "huge.jsonl.gz --stream -o huge.termwise",
+    "few.csv --encoder Xenova/all-MiniLM-L6-v2 -o few.termwise",
 ]
 
 
@@ -40,12 +41,18 @@ def run(options: Namespace) -> None:
         "held_out": model.held_out_,
         "settings": model.model_.notes["settings"],
     }
+    if model.encoder is not None:
+        result["encoder_share"] = model.model_.notes["encoder_share"]
     printing.show(options, result, lambda: _print(model, path))
 
 
 def _print(model: TextClassifier, path: str) -> None:
     printing.line(f"Saved a classifier of {len(model.classes_):,} classes to {path}.")
     _print_settings(model)
+    if model.encoder is not None:
+        share = model.model_.notes["encoder_share"]
+        outcome = f"has {share:.0%} of the score" if share else "is left out, as it added nothing"
+        printing.line(f"The encoder {outcome}.")
     if model.held_out_["rows"]:
         scores = "Held-out accuracy {accuracy:.3f}, macro-F1 {macro_f1:.3f}, on {rows:,} rows."
         printing.line(scores.format_map(model.held_out_))
