@@ -141,3 +141,12 @@ def test_a_cluster_learns_none_of_the_labels_under_the_commonest_spellings(clien
     source = termwise.tables.Source(tmp_path / "*.json")
     model = termwise.workflows.train(source, scheduler=client.scheduler.address)
     assert model.predict(TEXTS[:20]) == cells[:20] and model.model_.notes["reading"] == {}
+
+
+@pytest.mark.parametrize("against", ["a matrix", "a Dask array", "themselves"])
+def test_top_k_equals_the_local_one(frame, against):
+    fitted = termwise.TfidfVectorizer().fit(TEXTS)
+    queries, local = termwise.dask.transform(fitted, frame["text"]), fitted.transform(TEXTS)
+    documents = {"a matrix": local, "a Dask array": queries, "themselves": None}[against]
+    found = termwise.dask.top_k(queries, documents, k=3, threshold=0.1).compute()
+    assert_same_matrix(found, termwise.top_k(local, None if documents is None else local, 3, 0.1))

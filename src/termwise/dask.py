@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import reduce
+from itertools import accumulate
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
@@ -19,7 +21,9 @@ from termwise.classify.classifier import TextClassifier
 from termwise.classify.training.examples import Examples
 from termwise.classify.training.shards import Shards, added
 from termwise.docstrings import borrows_from
+from termwise.engine.csr.neighbors import Neighbors
 from termwise.errors import InputError
+from termwise.similarity import nearest
 from termwise.state import FitsFromStatistics, Statistics
 from termwise.vectorizers.hashing import HashingVectorizer
 
@@ -32,7 +36,7 @@ except ImportError as error:
         'Running on a cluster needs the extra "dask": pip install ".[dask]" in termwise\'s folder.'
     ) from error
 
-__all__ = ["fit", "predict", "transform"]
+__all__ = ["fit", "predict", "top_k", "transform"]
 
 Estimator = TypeVar("Estimator", bound=BaseEstimator)
 
@@ -209,6 +213,70 @@ def transform(fitted: BaseEstimator, texts: Any) -> dask.array.Array:
     blocks = _Partitions(_partitions(texts)).delayed(_transform, fitted)
     shape = np.nan, empty.shape[1]
     arrays = [dask.array.from_delayed(block, shape, meta=empty) for block in blocks]
+    return dask.array.concatenate(arrays)
+
+
+def _top_k(queries: Any, neighbors: Neighbors, *settings: Any) -> Any:
+    queries = nearest.checked_matrix(queries, "queries")
+    return nearest.nearest_rows(neighbors, queries, *settings)
+
+
+@borrows_from(nearest.top_k)
+def top_k(
+    queries: dask.array.Array, documents: Any = None, k: int = 10, threshold: float = 0.0
+) -> dask.array.Array:
+    """Find the nearest documents of partitioned queries, lazily, as `termwise.top_k` does.
+
+    The documents must fit in the memory of the client and of each worker.
+
+    Parameters
+    ----------
+    queries : dask.array.Array
+        Sparse blocks of whole rows, such as `transform` gives.
+    documents : sparse matrix, dask.array.Array or None, default=None
+        The rows to search. A Dask array is computed at once. With None, so are the queries, and each
+        is compared with the others.
+    {k, threshold}
+
+    Returns
+    -------
+    nearest : dask.array.Array
+        It has a CSR block for each block of queries, and a column for each document.
+
+    Examples
+    --------
+    >>> from termwise import TfidfVectorizer
+    >>> import dask.bag
+    >>> texts = ["goal in extra time", "rates rise again", "a late goal", "bank cuts rates"]
+    >>> fitted = TfidfVectorizer().fit(texts)
+    >>> queries = transform(fitted, dask.bag.from_sequence(["bank", "late"], npartitions=2))
+    >>> top_k(queries, fitted.transform(texts), k=1).compute(scheduler="threads").indices.tolist()
+    [3, 2]
+    """
+    nearest.check_k(k)
+    nearest.check_threshold(threshold)
+    if not isinstance(queries, dask.array.Array):
+        raise TypeError(f"Expected a Dask array from transform, not {type(queries).__name__}.")
+    if queries.numblocks[1:] != (1,):
+        raise InputError("Each block must hold whole rows: call queries.rechunk({1: -1}) first.")
+    blocks = list(queries.to_delayed().ravel())
+    own_rows: list[int | None] = [None] * len(blocks)
+    if documents is None:
+        parts = [nearest.checked_matrix(part, "queries") for part in dask.compute(*blocks)]
+        own_rows = [0, *accumulate(part.shape[0] for part in parts[:-1])]
+        documents = sparse.vstack(parts)
+    documents = nearest.checked_matrix(dask.compute(documents)[0], "documents")
+    nearest.check_columns(queries, documents)
+    neighbors = _shared(Neighbors(documents))
+    empty = nearest.top_k(documents[:0].astype(queries.dtype), documents[:0])
+    arrays = [
+        dask.array.from_delayed(
+            dask.delayed(_top_k)(block, neighbors, k, threshold, own_row),
+            (height, documents.shape[0]),
+            meta=empty,
+        )
+        for block, own_row, height in zip(blocks, own_rows, queries.chunks[0], strict=True)
+    ]
     return dask.array.concatenate(arrays)
 
 
