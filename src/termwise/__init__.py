@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 __getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
 
 # `import *` and `help()` load all that is listed, and these are large or need an extra.
-__all__ = sorted(set(_names) - {"assess", "dask", "report", "tables", "workflows"})
+__all__ = sorted(set(_names) - {"assess", "dask", "report", "similarity", "tables", "workflows"})
 
 
 def __dir__() -> list[str]:

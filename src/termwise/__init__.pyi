@@ -4,6 +4,7 @@ from . import assess as assess
 from . import dask as dask
 from . import image as image
 from . import report as report
+from . import similarity as similarity
 from . import tables as tables
 from . import text as text
 from . import workflows as workflows
@@ -15,6 +16,8 @@ from .persistence.convert import from_sklearn as from_sklearn
 from .persistence.convert import to_sklearn as to_sklearn
 from .persistence.file import load as load
 from .persistence.file import save as save
+from .similarity.index import TextIndex as TextIndex
+from .similarity.nearest import top_k as top_k
 from .vectorizers.count import CountVectorizer as CountVectorizer
 from .vectorizers.dicts import DictVectorizer as DictVectorizer
 from .vectorizers.hasher import FeatureHasher as FeatureHasher

@@ -16,6 +16,7 @@ _MODULES = (
     "vectorizers.dicts",
     "vectorizers.hasher",
     "weighting.weighter",
+    "engine.csr.neighbors",
     "image.reconstruction",
 )
 """Each registers its warm-ups as it is imported."""

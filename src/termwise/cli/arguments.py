@@ -53,15 +53,28 @@ def count(text: str) -> int:
     return int(text)
 
 
-def add_data(command: Arguments, with_groups: bool = False) -> None:
+def positive(text: str) -> int:
+    """Read an integer from 1."""
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def add_data(command: Arguments, with_groups: bool = False, with_labels: bool = True) -> None:
     """Add DATA, and an option for each field of `tables.Source`."""
     command.add("data", "DATA", "files, folders, or - for standard input", nargs="+")
-    group = command.group("reading DATA")
+    add_reading(command.group("reading DATA"), with_groups, with_labels)
+
+
+def add_reading(group: Arguments, with_groups: bool = False, with_labels: bool = True) -> None:
     group.repeatable("--text", "COLUMN", "a text column; repeatable (default: text)")
-    labels = "the label column (default: label); repeat it for a column of 0 and 1 for each label"
-    group.repeatable("--label", "COLUMN", labels)
-    group.add("--label-sep", "SEP", "what separates several labels in one cell")
-    group.flag("--exact-labels", "take labels as written: Billing is not billing", default=None)
+    if with_labels:
+        labels = (
+            "the label column (default: label); repeat it for a column of 0 and 1 for each label"
+        )
+        group.repeatable("--label", "COLUMN", labels)
+        group.add("--label-sep", "SEP", "what separates several labels in one cell")
+        group.flag("--exact-labels", "take labels as written: Billing is not billing", default=None)
     if with_groups:
         group.add("--group", "COLUMN", "rows that share its value stay in one fold")
     group.add("--encoding", "NAME", "such as gb18030, cp1252 or utf-16 (default: utf-8)")
@@ -104,6 +117,11 @@ def add_classifier(command: Arguments, to_compare: bool = False) -> None:
     group.add("--alpha", "A", "naive Bayes's smoothing (default: auto, the best)", type=alpha)
     group.add("--encoder", "NAME", "also use a sentence encoder: a name on the hub, or a folder")
     group.add("--seed", "N", "seeds the folds (default: 0)", dest="random_state", type=count)
+
+
+def add_row_output(command: Arguments) -> None:
+    command.add("-o --output", "FILE", ".csv, .tsv, .jsonl, .parquet or .xlsx")
+    command.prints_rows_by_default()
 
 
 def add_model(command: Arguments) -> None:

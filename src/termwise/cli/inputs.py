@@ -31,17 +31,17 @@ def source(options: Namespace) -> Source:
     return termwise.tables.Source(options.data, **given(options, _source_fields()))
 
 
-def _configured(estimator: Any, options: Namespace) -> Any:
+def configured(estimator: Any, options: Namespace) -> Any:
     """Set the parameters that have an option. `encoding` and the like are for the files instead."""
     parameters = given(options, estimator.get_params().keys() - _source_fields())
     if "stop_words" in parameters:
-        parameters["stop_words"] = _stop_words(parameters["stop_words"])
+        parameters["stop_words"] = stop_words(parameters["stop_words"])
     if parameters.get("char_ngram_range") == "none":
         parameters["char_ngram_range"] = None
     return estimator.set_params(**parameters)
 
 
-def _stop_words(name: str) -> str | list[str]:
+def stop_words(name: str) -> str | list[str]:
     """Return the words of a file, in lower case as the texts will be, or else a language's name."""
     if not os.path.isfile(name) and re.fullmatch(r"[\w-]+", name):
         return name
@@ -55,11 +55,11 @@ def _stop_words(name: str) -> str | list[str]:
 
 
 def classifier(options: Namespace) -> TextClassifier:
-    return _configured(termwise.TextClassifier(), options)
+    return configured(termwise.TextClassifier(), options)
 
 
 def vectorizer(options: Namespace) -> CountVectorizer:
-    return _configured(termwise.CountVectorizer(), options)
+    return configured(termwise.CountVectorizer(), options)
 
 
 def model_and_source(options: Namespace) -> tuple[TextClassifier, Source]:

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from termwise.errors import InputError
 
-_INPUT_OPTIONS = "data", "model", "use", "test", "baseline", "corrections", "stop_words"
+_INPUT_OPTIONS = "data", "right", "model", "use", "test", "baseline", "corrections", "stop_words"
 
 
 def check(options: Namespace, *outputs: str | None) -> None:
@@ -26,6 +26,14 @@ def check(options: Namespace, *outputs: str | None) -> None:
 def file(options: Namespace) -> str | None:
     """Return the file that rows go to, or None for standard output."""
     return None if options.output == "-" else options.output
+
+
+def rows_target(options: Namespace) -> str | None:
+    """Check the output, and return it as `open_writer` takes it: with --json, JSON Lines by default."""
+    from termwise.tables.writers.formats import JSON_STREAM
+
+    check(options, file(options))
+    return JSON_STREAM if options.json and not file(options) else file(options)
 
 
 def write_page(path: str, page: str) -> None:

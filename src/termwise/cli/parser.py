@@ -10,16 +10,34 @@ from termwise.cli.arguments import Arguments
 from termwise.cli.commands import (
     audit,
     compare,
+    dedupe,
     evaluate,
     explain,
+    keywords,
+    match,
     predict,
+    search,
     terms,
     train,
     vectorize,
     warmup,
 )
 
-COMMANDS = (train, predict, evaluate, compare, audit, terms, explain, vectorize, warmup)
+COMMANDS = (
+    train,
+    predict,
+    evaluate,
+    compare,
+    audit,
+    terms,
+    explain,
+    search,
+    match,
+    dedupe,
+    keywords,
+    vectorize,
+    warmup,
+)
 """In the order of the help. A command is named as its module is."""
 
 

@@ -62,3 +62,10 @@ def table(headers: str, rows: Iterable[Sequence[Any]], title: str = "") -> None:
         line()
         line(title)
     write_to_console("".join(f"{row.rstrip()}\n" for row in captured.get().splitlines()))
+
+
+def rows_written(options: Namespace, counts: dict[str, int], summary: str) -> None:
+    """Say what went to the output file. If the rows went to standard output, say nothing."""
+    if options.output not in (None, "-"):
+        text = f"{summary.format(**counts)}. Wrote {options.output}."
+        show(options, {"output": options.output, **counts}, lambda: line(text))

@@ -29,6 +29,7 @@ ESTIMATORS = {
     "FeatureHasher": None,
     "TermWeighter": None,
     "TextClassifier": None,
+    "TextIndex": None,
 }
 """Each class that can be saved, and its submodule: the same as in `sklearn.feature_extraction`."""
 _SMALL_ARRAY = 2**12

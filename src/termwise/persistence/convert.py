@@ -19,7 +19,8 @@ from termwise.vectorizers.base import TextVectorizer
 from termwise.vectorizers.vocabulary.terms import WatchedDict
 from termwise.weighting.tfidf import as_weights
 
-_CONVERTIBLE = [name for name in ESTIMATORS if name not in ("TermWeighter", "TextClassifier")]
+_ONLY_OURS = "TermWeighter", "TextClassifier", "TextIndex"
+_CONVERTIBLE = [name for name in ESTIMATORS if name not in _ONLY_OURS]
 _COPIED = "fixed_vocabulary_", "feature_names_", "n_features_in_", "feature_names_in_"
 
 

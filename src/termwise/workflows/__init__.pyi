@@ -2,6 +2,11 @@ from .analysing import audit as audit
 from .analysing import compare as compare
 from .analysing import evaluate as evaluate
 from .analysing import terms as terms
+from .comparing import Hit as Hit
+from .comparing import dedupe as dedupe
+from .comparing import keywords as keywords
+from .comparing import match as match
+from .comparing import search as search
 from .loading import load_classifier as load_classifier
 from .predicting import Extras as Extras
 from .predicting import predict as predict

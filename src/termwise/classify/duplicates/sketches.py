@@ -71,15 +71,20 @@ def sketch(texts: list[str]) -> Bytes:
     by_worker = [words if own is None else words[own] for own in learned.merged_ids]
     sketches = [np.zeros((0, SKETCH_BYTES), np.uint8)]
     for (offsets, own, _), worker in zip(learned.blocks, learned.workers, strict=True):
-        minima = np.full((len(offsets) - 1, N_HASHES), _NO_WORD, np.uint32)
-        if job.compiled:
-            _min_hashes(offsets, own, by_worker[worker], _MULTIPLIERS, minima)
-        elif len(own):
-            hashes, penalties = by_worker[worker][own].T[:, :, None]
-            has_words, table = np.diff(offsets) > 0, (hashes * _MULTIPLIERS >> 8) * penalties
-            minima[has_words] = np.minimum.reduceat(table, offsets[:-1][has_words])
-        sketches.append(_packed(minima))
+        sketches.append(sketch_terms(offsets, own, by_worker[worker], job.compiled))
     return np.vstack(sketches)
+
+
+def sketch_terms(offsets: Offsets, ids: Array, words: Slots, compiled: bool) -> Bytes:
+    """Sketch rows of term ids. `words[id]` is a term's hash and its penalty, from 1 to 255."""
+    minima = np.full((len(offsets) - 1, N_HASHES), _NO_WORD, np.uint32)
+    if compiled:
+        _min_hashes(offsets, ids, words, _MULTIPLIERS, minima)
+    elif len(ids):
+        hashes, penalties = words[ids].T[:, :, None]
+        has_words, table = np.diff(offsets) > 0, (hashes * _MULTIPLIERS >> 8) * penalties
+        minima[has_words] = np.minimum.reduceat(table, offsets[:-1][has_words])
+    return _packed(minima)
 
 
 def _packed(minima: Slots) -> Bytes:

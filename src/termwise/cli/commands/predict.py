@@ -10,23 +10,19 @@ EXAMPLES = ["reviews.termwise new.csv -o routed.xlsx --precision 0.95 --reasons 
 
 def add_arguments(command: arguments.Arguments) -> None:
     arguments.add_model(command)
-    command.add("-o --output", "FILE", ".csv, .tsv, .jsonl, .parquet or .xlsx")
+    arguments.add_row_output(command)
     command.add("--top", "K", "also give runners-up, to K", type=int, default=1)
     command.add("--reasons", "N", "list N deciding terms", type=int, default=0)
     command.add("--precision", "0.95", "add a needs_review column", type=float)
     arguments.add_scheduler(command)
     arguments.add_data(command)
-    command.prints_rows_by_default()
 
 
 def run(options: Namespace) -> None:
     from termwise import workflows
-    from termwise.tables.writers.formats import JSON_STREAM
 
-    file = outputs.file(options)
-    outputs.check(options, file)
+    file, output = outputs.file(options), outputs.rows_target(options)
     extras = workflows.Extras(options.top, options.reasons, options.precision)
-    output = JSON_STREAM if options.json and not file else file
     model, source = inputs.model_and_source(options)
     n_rows = workflows.predict(model, source, output, extras, scheduler=options.scheduler)
     if options.json and file:

@@ -32,6 +32,8 @@ PLAIN_SECONDS = {
     "scaling": 2e-8,
     "class sums": 4e-6,
     "products": 2e-7,
+    "top k": 4e-9,  # For each multiplication.
+    "sketches": 3e-7,
     "probabilities": 1e-6,  # For each row and class.
     "prediction": 2e-7,  # For each character. Understated, so that a command on a small file runs plain.
     "named values": 1e-6,  # For each item of a dict or a list of pairs.
