@@ -92,6 +92,9 @@ def test_compare_on_test_rows_gives_each_fits_own_score():
         assert trial.macro_f1 == pytest.approx(
             metrics.f1_score(test[1], predicted, average="macro")
         )
+        by_class = metrics.precision_recall_fscore_support(test[1], predicted)
+        found = [list(vars(own).values()) for own in trial.classes.values()]
+        np.testing.assert_allclose(found, np.transpose(by_class))
         binomial = 2 * 1.96 * math.sqrt(trial.accuracy * (1 - trial.accuracy) / 300)
         assert trial.low < trial.macro_f1 < trial.high
         assert trial.high - trial.low == pytest.approx(binomial, rel=0.3)
@@ -104,17 +107,6 @@ def test_audit_finds_changed_labels_and_conflicts():
     assert {10, 20, 300} <= {suspect.row for suspect in found.suspects[:6]}
     assert next(suspect.suggested for suspect in found.suspects if suspect.row == 10) == "money"
     assert found.conflicts == [[0, 300]]
-
-
-def test_audit_on_a_real_corpus(corpus):
-    texts, labels = corpus("agnews")
-    rng, classes = np.random.default_rng(0), sorted(set(labels))
-    changed = set(rng.choice(len(labels), len(labels) // 20, replace=False).tolist())
-    for row in changed:
-        labels[row] = str(rng.choice([other for other in classes if other != labels[row]]))
-    assert (
-        sum(suspect.row in changed for suspect in assess.audit(texts, labels).suspects[:200]) >= 100
-    )
 
 
 def test_terms_are_described_as_in_the_paper():

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -11,9 +11,10 @@ from scipy import sparse
 from sklearn.base import clone
 
 from termwise.assess.crossval import Folds
+from termwise.assess.scores import ClassScore
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.training.folds import N_FOLDS
-from termwise.engine.runtime.dtypes import Flags
+from termwise.engine.runtime.dtypes import Array, Flags
 from termwise.metrics import macro_f1, macro_f1_of_counts
 from termwise.progress import tracked
 from termwise.weighting.labels import Labels, joined_classes
@@ -39,6 +40,8 @@ class Trial:
         The share of rows whose labels are exactly right.
     seconds : float
         The time for one fit and its predictions.
+    classes : dict of str to ClassScore, default={}
+        The `precision`, `recall`, `f1` and `support` of every class that occurs or is predicted.
 
     Examples
     --------
@@ -55,6 +58,7 @@ class Trial:
     high: float
     accuracy: float
     seconds: float
+    classes: dict[str, ClassScore] = field(default_factory=dict)
 
 
 def macro_f1_interval(truth: Flags, chosen: Flags) -> tuple[float, float]:
@@ -68,12 +72,18 @@ def macro_f1_interval(truth: Flags, chosen: Flags) -> tuple[float, float]:
     return low, high
 
 
-def _on_test(model: TextClassifier, X: Any, y: Any) -> tuple[Flags, Flags]:
-    """Return the true and the predicted labels, as indicator matrices over the classes of both."""
+def _on_test(model: TextClassifier, X: Any, y: Any) -> tuple[Flags, Flags, Array]:
+    """Return the true and the predicted labels as indicator matrices, and the classes of both."""
     predicted = Labels.of(model.predict(X)).matched_to(model.classes_)
     actual = Labels.of(y, predicted.membership.shape[0]).matched_to(model.classes_)
     classes = joined_classes(actual.classes, predicted.classes)
-    return actual.among(classes).indicator(), predicted.among(classes).indicator()
+    return actual.among(classes).indicator(), predicted.among(classes).indicator(), classes
+
+
+def _by_class(truth: Flags, chosen: Flags, classes: Array) -> dict[str, ClassScore]:
+    counts = np.column_stack([table.sum(axis=0) for table in (truth & chosen, chosen, truth)])
+    pairs = zip(classes.tolist(), counts.tolist(), strict=True)
+    return {str(label): ClassScore.of(*own) for label, own in pairs if any(own)}
 
 
 def _name(setting: object) -> str:
@@ -136,12 +146,14 @@ def compare(
     for candidate in tracked(models, "Comparing", len(models)):
         started = time.perf_counter()
         if test is None:
-            truth, chosen = folds.examples.labels.indicator(), folds.predict(candidate)[0]
+            labels = folds.examples.labels
+            truth, chosen, classes = labels.indicator(), folds.predict(candidate)[0], labels.classes
         else:
-            truth, chosen = _on_test(candidate.fit(X, y, groups=groups), *test)
+            truth, chosen, classes = _on_test(candidate.fit(X, y, groups=groups), *test)
         seconds = (time.perf_counter() - started) / (len(folds.tests) if test is None else 1)
         low, high = macro_f1_interval(truth, chosen)
         names = _name(candidate.scheme), _name(candidate.learner)
         accuracy = float((truth == chosen).all(axis=1).mean())
-        trials.append(Trial(*names, macro_f1(truth, chosen), low, high, accuracy, seconds))
+        scores = macro_f1(truth, chosen), low, high, accuracy
+        trials.append(Trial(*names, *scores, seconds, _by_class(truth, chosen, classes)))
     return sorted(trials, key=lambda trial: -trial.macro_f1)

@@ -1,69 +1,32 @@
 """Scoring a classifier on labelled rows, a batch at a time. Labels are compared as text."""
 
+import operator
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from termwise.assess.baseline import ChangeCollector, ChangedRow, Changes, LabelSet, Outcome
 from termwise.assess.comparison import compare
 from termwise.assess.mistakes import Confusion, LabelPair, Mistake, MistakeCollector, WrongRow
+from termwise.assess.scores import CalibrationBin, ClassScore, ConfidenceCounts, CurvePoint, Routing
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.duplicates.clusters import Clusters, LabelledSketches, sketch_rows
 from termwise.classify.features.texts import Texts
 from termwise.classify.learners.linear import LinearScorer
-from termwise.classify.model import Prediction
 from termwise.docstrings import borrows_from
 from termwise.engine.csr.matrix import Matrix
-from termwise.engine.runtime.dtypes import Flags
+from termwise.engine.runtime.dtypes import Array, Bytes, Floats
 from termwise.engine.runtime.threads import thread_limit
 from termwise.errors import InputError
-from termwise.metrics import f1
+from termwise.tables.spellings import Spellings
 from termwise.weighting.labels import Labels
 
-_PRECISIONS = (0.8, 0.9, 0.95, 0.99)
-_BINS = 15
 _SAMPLE_ROWS, _TOP_TERMS, _MOST_LISTED_CLASSES = 2_000, 10, 100
-
-
-@dataclass(frozen=True)
-class ClassScore:
-    """One class's scores. `support` is the number of rows that have it as a label."""
-
-    precision: float
-    recall: float
-    f1: float
-    support: int
-
-    @classmethod
-    def of(cls, hits: int, predicted: int, actual: int) -> "ClassScore":
-        precision, recall = hits / max(predicted, 1), hits / max(actual, 1)
-        return cls(precision, recall, float(f1(hits, predicted, actual)), actual)
-
-
-@dataclass(frozen=True)
-class Routing:
-    """What `needs_review` does on these rows, when it is asked for one precision.
-
-    Attributes
-    ----------
-    target : float
-        The precision that was asked for.
-    threshold : float or None
-        The confidence from which rows need no review, or None if no confidence is enough.
-    coverage : float
-        The share of rows that need no review.
-    precision : float or None
-        The share of those that are right, or None if there are none.
-    """
-
-    target: float
-    threshold: float | None
-    coverage: float
-    precision: float | None
 
 
 @dataclass(frozen=True)
@@ -99,6 +62,15 @@ class Evaluation:
         The twenty wrong rows that the model was surest of.
     top_terms : dict of str to list of str
         The ten terms that speak most for each of the model's first hundred classes.
+    multilabel : bool
+        Whether the model gives a row any number of labels.
+    curve : list of CurvePoint
+        Coverage against precision: up to a hundred falling values of `threshold`, each with the
+        `coverage` of the rows whose confidence reaches it, and their `precision`.
+    calibration : list of CalibrationBin
+        The mean `confidence`, the `accuracy` and the `rows` of each bin that has any.
+    baseline : Changes or None
+        How the model differs from the baseline, if there was one.
 
     Examples
     --------
@@ -123,38 +95,81 @@ class Evaluation:
     confusions: list[Confusion]
     mistakes: list[Mistake]
     top_terms: dict[str, list[str]]
+    multilabel: bool
+    curve: list[CurvePoint]
+    calibration: list[CalibrationBin]
+    baseline: Changes | None
+
+
+class _Batch(NamedTuple):
+    """One batch, as one model reads and predicts it."""
+
+    texts: Texts
+    sketches: Bytes
+    predicted: list[LabelSet]
+    confidences: Floats
+
+
+class _Candidate:
+    """The model or the baseline, with what is counted alike for both."""
+
+    def __init__(self, classifier: TextClassifier, names: list[str]) -> None:
+        self._classifier, self._names = classifier, names
+        self.counts, self.in_training = ConfidenceCounts(classifier.model_), 0
+
+    def add(self, texts: Texts, actual: list[LabelSet]) -> _Batch:
+        model, predicted, confidences = self._classifier.model_, list[LabelSet](), []
+        with thread_limit(self._classifier.n_jobs):
+            for prediction in map(model.predict, model.batches(texts)):
+                chosen = _label_sets(self._names, sparse.csr_array(prediction.chosen))
+                true = actual[len(predicted) : len(predicted) + len(chosen)]
+                self.counts.add(prediction, np.array(list(map(operator.eq, true, chosen))))
+                predicted += chosen
+                confidences.append(prediction.confidences)
+            sketches = sketch_rows(texts)
+        self.in_training += int(model.training_texts.contain(texts, sketches).sum())
+        return _Batch(texts, sketches, predicted, np.concatenate(confidences))
 
 
 class Evaluator:
     """Adds up batches. It keeps counts, a few texts, and 40 bytes a row to find near-duplicates."""
 
-    def __init__(self, classifier: TextClassifier) -> None:
-        self._classifier, self._model = classifier, classifier.model_
+    def __init__(self, classifier: TextClassifier, baseline: TextClassifier | None = None) -> None:
+        self._classifier, self._model, self._baseline = classifier, classifier.model_, baseline
         self._names = [str(label) for label in self._model.classes.tolist()]
+        self._new = _Candidate(classifier, self._names)
+        if baseline is not None:
+            self._old = _Candidate(baseline, _respelled(baseline.classes_, self._names))
         self._hits, self._predicted, self._actual = Counter[str](), Counter[str](), Counter[str]()
-        self._passed, self._passed_right = Counter[float](), Counter[float]()
-        self._overconfidence = np.zeros(_BINS + 1)
-        self._rows = self._correct = self._in_training = 0
         self._sketches: list[LabelledSketches] = []
-        self._mistakes = MistakeCollector(self._model)
+        self._mistakes, self._changes = MistakeCollector(self._model), ChangeCollector()
         self._sample: Texts | None = None
+        self.rows = 0
 
-    def add(self, X: Any, y: Any) -> None:
-        """Predict one batch of texts, and compare that with their labels."""
-        texts = self._model.read(X)
+    def add(self, X: Any, y: Any, baseline_X: Any = None) -> list[ChangedRow]:
+        """Score one batch, and return its rows that the baseline predicts otherwise.
+
+        The baseline reads `baseline_X` if that is given.
+        """
+        X = list(X) if isinstance(X, Iterator) else X
+        texts, changed = self._model.read(X), []
         if not texts.n_rows:
-            return
-        with thread_limit(self._classifier.n_jobs):
-            prediction, sketches = self._model.predict(texts), sketch_rows(texts)
+            return []
         labels = Labels.of(y, texts.n_rows).matched_to(self._model.classes)
-        correct = self._add_labels(texts, labels, prediction)
-        self._add_confidences(prediction, correct)
-        self._sketches.append(LabelledSketches.of(sketches, labels))
-        self._in_training += int(self._model.training_texts.contain(texts, sketches).sum())
+        actual = _label_sets(self._spelled(labels.classes), labels.membership)
+        batch = self._new.add(texts, actual)
+        self._add_labels(batch, actual)
+        self._sketches.append(LabelledSketches.of(batch.sketches, labels))
         if self._sample is None:
             self._sample = texts.take(range(0, texts.n_rows, 1 + texts.n_rows // _SAMPLE_ROWS))
-        self._rows += texts.n_rows
-        self._correct += int(correct.sum())
+        if self._baseline is not None:
+            old_texts = self._baseline.model_.read(X if baseline_X is None else baseline_X)
+            changed = self._add_changes(batch, actual, self._old.add(old_texts, actual).predicted)
+        self.rows += texts.n_rows
+        return changed
+
+    def _spelled(self, classes: Array) -> list[str]:
+        return [self._spelling(str(label)) for label in classes.tolist()]
 
     def _spelling(self, label: str) -> str:
         """Spell a boolean label as the model does: Python, Excel and JSON each use their own case."""
@@ -162,39 +177,40 @@ class Evaluator:
             return label
         return next((name for name in self._names if name.lower() == label.lower()), label)
 
-    def _add_labels(self, texts: Texts, labels: Labels, prediction: Prediction) -> Flags:
-        """Count hits and mistakes, and return which rows are exactly right."""
-        given = [self._spelling(str(label)) for label in labels.classes.tolist()]
-        actual = _label_sets(given, labels.membership)
-        predicted = _label_sets(self._names, sparse.csr_array(prediction.chosen))
-        rows = list(zip(actual, predicted, strict=True))
-        self._hits.update(label for true, chosen in rows for label in true & chosen)
-        self._predicted.update(chain.from_iterable(predicted))
+    def _add_labels(self, batch: _Batch, actual: list[LabelSet]) -> None:
+        """Count hits and mistakes."""
+        rows = list(zip(actual, batch.predicted, strict=True))
+        self._hits.update(label for true, chosen in rows for label in true if label in chosen)
+        self._predicted.update(chain.from_iterable(batch.predicted))
         self._actual.update(chain.from_iterable(actual))
-        correct = np.array([true == chosen for true, chosen in rows])
         wrong = []
-        for row in np.flatnonzero(~correct).tolist():
-            cells = tuple(column[row] for column in texts.columns)
-            confidence = float(prediction.confidences[row])
-            for pair in _confused_pairs(*rows[row]):
-                wrong.append(WrongRow(self._rows + row, pair, confidence, cells))
+        for row, (true, chosen) in enumerate(rows):
+            if true != chosen:
+                cells = tuple(column[row] for column in batch.texts.columns)
+                confidence = float(batch.confidences[row])
+                for pair in _confused_pairs(true, chosen):
+                    wrong.append(WrongRow(self.rows + row, pair, confidence, cells))
         self._mistakes.add(wrong)
-        return correct
 
-    def _add_confidences(self, prediction: Prediction, correct: Flags) -> None:
-        """Count the rows that need no review, and add up confidence less accuracy in each bin."""
-        for target in _PRECISIONS:
-            passes = ~self._model.needs_review(prediction, target)
-            self._passed[target] += int(passes.sum())
-            self._passed_right[target] += int(passes[correct].sum())
-        bins = (prediction.confidences * _BINS).astype(int)
-        self._overconfidence += np.bincount(bins, prediction.confidences - correct, _BINS + 1)
-
-    def _routing(self, target: float) -> Routing:
-        threshold, passed = float(self._classifier.threshold_for(target)), self._passed[target]
-        precision = self._passed_right[target] / passed if passed else None
-        coverage = passed / self._rows
-        return Routing(target, None if np.isinf(threshold) else threshold, coverage, precision)
+    def _add_changes(
+        self, batch: _Batch, actual: list[LabelSet], before: list[LabelSet]
+    ) -> list[ChangedRow]:
+        outcomes, texts = list(map(Outcome, actual, before, batch.predicted)), batch.texts.joined()
+        changed = [
+            ChangedRow(
+                self.rows + row,
+                own.change,
+                list(own.actual),
+                list(own.before),
+                list(own.after),
+                float(batch.confidences[row]),
+                texts[row],
+            )
+            for row, own in enumerate(outcomes)
+            if own.change
+        ]
+        self._changes.add(outcomes, changed)
+        return changed
 
     def _top_terms(self) -> dict[str, list[str]]:
         if not isinstance(self._model.scorer, LinearScorer):
@@ -207,7 +223,7 @@ class Evaluator:
 
     def result(self) -> Evaluation:
         """Return the evaluation of all the batches so far."""
-        if not self._rows:
+        if not self.rows:
             raise InputError("There are no labelled rows to evaluate on.")
         counts = self._hits, self._predicted, self._actual
         classes = {
@@ -221,39 +237,54 @@ class Evaluator:
         clusters = Clusters.of(LabelledSketches.joined(self._sketches))
         with thread_limit(self._classifier.n_jobs):
             confusions, mistakes = self._mistakes.confusions(), self._mistakes.worst()
+        confidence, changes = self._new.counts, None
+        if self._baseline is not None:
+            changes = self._changes.result(self._old.counts.routing(), self._old.in_training)
         return Evaluation(
-            rows=self._rows,
-            accuracy=self._correct / self._rows,
+            rows=self.rows,
+            accuracy=confidence.right / self.rows,
             macro_f1=float(np.mean([score.f1 for score in classes.values()])),
             micro_f1=ClassScore.of(*(counter.total() for counter in counts)).f1,
-            calibration_error=float(np.abs(self._overconfidence).sum() / self._rows),
+            calibration_error=confidence.calibration_error(),
             classes=classes,
             unseen_labels=sorted(set(self._actual) - set(self._names)),
-            duplicates_of_training=self._in_training,
-            duplicates_within=self._rows - len(np.unique(clusters.ids)),
-            routing=[self._routing(target) for target in _PRECISIONS],
+            duplicates_of_training=self._new.in_training,
+            duplicates_within=self.rows - len(np.unique(clusters.ids)),
+            routing=confidence.routing(),
             confusion_matrix=matrix,
             confusions=confusions,
             mistakes=mistakes,
             top_terms=self._top_terms(),
+            multilabel=self._model.multilabel,
+            curve=confidence.curve(),
+            calibration=confidence.calibration(),
+            baseline=changes,
         )
 
 
-def _label_sets(names: list[str], indicator: Matrix) -> list[set[str]]:
+def _respelled(classes: Array, known: list[str]) -> list[str]:
+    """Spell a baseline's classes as the model does, where the readers of files would join the two."""
+    return Spellings(known).unified([str(label) for label in classes.tolist()])
+
+
+def _label_sets(names: list[str], indicator: Matrix) -> list[LabelSet]:
     """Return the names of each row's classes."""
     labels = [names[number] for number in indicator.indices.tolist()]
-    return [set(labels[start:end]) for start, end in pairwise(indicator.indptr.tolist())]
+    spans = pairwise(indicator.indptr.tolist())
+    return [tuple(sorted(set(labels[start:end]))) for start, end in spans]
 
 
-def _confused_pairs(actual: set[str], predicted: set[str]) -> Iterable[LabelPair]:
+def _confused_pairs(actual: LabelSet, predicted: LabelSet) -> Iterable[LabelPair]:
     """Pair each label that was missed with each that was given wrongly."""
-    missed: list[Any] = sorted(actual - predicted)
-    wrong: list[Any] = sorted(predicted - actual)
+    missed: list[Any] = [label for label in actual if label not in predicted]
+    wrong: list[Any] = [label for label in predicted if label not in actual]
     return product(missed or [None], wrong or [None])
 
 
 @borrows_from(compare)
-def evaluate(model: TextClassifier, X: Any, y: Any) -> Evaluation:
+def evaluate(
+    model: TextClassifier, X: Any, y: Any, *, baseline: TextClassifier | None = None
+) -> Evaluation:
     """Score a fitted classifier, and collect its mistakes.
 
     A label that the model never saw counts as a class that it always misses.
@@ -263,11 +294,13 @@ def evaluate(model: TextClassifier, X: Any, y: Any) -> Evaluation:
     model : TextClassifier
         A fitted classifier.
     {X, y}
+    baseline : TextClassifier or None, default=None
+        An older model to compare it with, on the same rows. It may have other classes or text columns.
 
     Returns
     -------
     evaluation : Evaluation
-        Scores overall and by class, confusions, mistakes and routing.
+        Scores overall and by class, confusions, mistakes, routing, and changes from the baseline.
 
     Examples
     --------
@@ -277,6 +310,6 @@ def evaluate(model: TextClassifier, X: Any, y: Any) -> Evaluation:
     >>> evaluate(model, ["what a goal", "rates fall"], ["sport", "money"]).accuracy
     1.0
     """
-    evaluator = Evaluator(model)
+    evaluator = Evaluator(model, baseline)
     evaluator.add(X, y)
     return evaluator.result()

@@ -1,40 +1,77 @@
-"""Evaluating, comparing, auditing and describing labelled files."""
+"""Evaluating, comparing and describing labelled files."""
 
 from collections.abc import Sequence
-from itertools import product
+from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from termwise import assess
+from termwise.assess.baseline import ChangedRow
 from termwise.assess.evaluation import Evaluator
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
+from termwise.classify.model import Model
+from termwise.column_names import normalize_name
 from termwise.docstrings import borrows_from
-from termwise.errors import InputError
-from termwise.tables import Rows, Source, read_rows
+from termwise.errors import InputError, join_names
+from termwise.tables import Rows, Source, open_writer, read_rows
+from termwise.tables.header import WantedColumn
+from termwise.tables.roles import texts_of
+from termwise.tables.source import Location
+from termwise.workflows.columns import with_new_columns
 from termwise.workflows.reading import all_labelled, labelled_batches, naming, texts_for
+from termwise.workflows.remembering import source_for
 
 
-def _check_label_sep(model: TextClassifier, rows: Rows) -> None:
-    """Refuse a cell that is plainly several of the model's labels, left unsplit."""
-    if not model.model_.multilabel:
-        return
-    known = set(map(str, model.classes_.tolist()))
-    cells = {cell for cell in rows.labels or () if isinstance(cell, str)}
-    for cell, mark in product(sorted(cells - known), ";,|/ "):
-        if set(map(str.strip, cell.split(mark))) <= known:
-            raise InputError(f'"{cell}" is several labels in one cell: pass --label-sep "{mark}".')
+def _baseline_texts(baseline: Model, model: Model, rows: Rows) -> Texts:
+    """Give the baseline its own columns if they are not the model's, or else the model's texts."""
+    names = baseline.names or ()
+    found = [WantedColumn(name, "--text").among(rows.table.column_names) for name in names]
+    is_same = {*map(normalize_name, names)} == {*map(normalize_name, model.names or ())}
+    if names and all(found) and not is_same:
+        return baseline.read(pa.table([texts_of([rows.table[own[0]]]) for own in found], names))
+    is_another_of_several = model.n_columns > 1 and not is_same and names
+    if baseline.n_columns != rows.texts.num_columns or is_another_of_several:
+        wanted = join_names(names) if names else f"{baseline.n_columns} without a name"
+        raise InputError(f"The baseline reads other text columns ({wanted}): add them to the data.")
+    return texts_for(baseline, rows)
+
+
+def _changes_table(
+    rows: Rows, changed: list[ChangedRow], first_row: int, multilabel: bool
+) -> pa.Table:
+    """Return a batch's changed rows, with all of their columns and both predictions."""
+
+    def labels(lists: list[list[str]]) -> pa.Array:
+        column = pa.array(lists, pa.list_(pa.string()))
+        return column if multilabel else column.flatten()
+
+    new = {
+        "change": pa.array([own.change for own in changed], pa.string()),
+        "baseline_predicted": labels([own.before for own in changed]),
+        "predicted": labels([own.after for own in changed]),
+        "confidence": pa.array([round(own.confidence, 4) for own in changed], pa.float64()),
+    }
+    numbers = pa.array([own.row - first_row for own in changed], pa.int64())
+    return with_new_columns(rows.table.take(numbers), pa.table(new))
 
 
 @borrows_from(assess.evaluate, read_rows)
-def evaluate(model: TextClassifier, source: Source) -> assess.Evaluation:
+def evaluate(
+    model: TextClassifier,
+    source: Source,
+    *,
+    baseline: TextClassifier | None = None,
+    changes: Location | None = None,
+) -> assess.Evaluation:
     """Score a classifier on labelled files of any size, a batch at a time.
 
     Parameters
     ----------
-    {model, source}
+    {model, source, baseline}
+    changes : str, path or None, default=None
+        A file for the rows that the baseline predicts otherwise, as `tables.open_writer` takes it.
 
     Returns
     -------
@@ -48,11 +85,19 @@ def evaluate(model: TextClassifier, source: Source) -> assess.Evaluation:
     >>> evaluate(model, Source("sample/test.csv")).rows
     80
     """
-    evaluator = Evaluator(model)
-    for rows in labelled_batches(source):
-        with naming(source):
-            _check_label_sep(model, rows)
-            evaluator.add(texts_for(model, rows), rows.labels)
+    if changes is not None and baseline is None:
+        raise InputError("--changes lists the rows that differ from a baseline: add --baseline.")
+    fitted, evaluator = model.model_, Evaluator(model, baseline)
+    source = source_for(fitted, source)
+    is_multilabel = fitted.multilabel or (baseline is not None and baseline.model_.multilabel)
+    with nullcontext() if changes is None else open_writer(changes, source.paths) as writer:
+        for rows in labelled_batches(source):
+            first_row = evaluator.rows
+            with naming(source):
+                old = None if baseline is None else _baseline_texts(baseline.model_, fitted, rows)
+                changed = evaluator.add(texts_for(fitted, rows), rows.labels, old)
+            if writer is not None:
+                writer.write(_changes_table(rows, changed, first_row, is_multilabel))
     return evaluator.result()
 
 
@@ -83,68 +128,6 @@ def compare(source: Source, test: Source | None = None, **options: Any) -> list[
     with naming(source):
         given = None if held is None else (held.texts, held.labels)
         return assess.compare(rows.texts, rows.labels, test=given, groups=rows.groups, **options)
-
-
-def _located(rows: Rows, numbers: Sequence[int], **more: Any) -> pa.Table:
-    """Return a table of some rows: each one's place in the files, label, `more` columns and text."""
-    texts, labels = Texts.of(rows.texts).joined(), rows.labels or []
-    return pa.table(
-        {
-            "file": pa.array([rows.files[number] for number in numbers], pa.string()),
-            "row": rows.numbers[np.array(numbers, int)],
-            "label": [labels[number] for number in numbers],
-            **more,
-            "text": pa.array([texts[number] for number in numbers], pa.large_string()),
-        }
-    )
-
-
-@borrows_from(read_rows)
-def audit(source: Source, **options: Any) -> tuple[pa.Table, pa.Table]:
-    """Find the rows of labelled files whose labels are probably wrong.
-
-    Parameters
-    ----------
-    {source}
-    **options : dict
-        `model` and `n_folds`, as in `assess.audit`.
-
-    Returns
-    -------
-    suspects : pyarrow.Table
-        The rows whose out-of-fold prediction differs from their label, the likeliest error first.
-    conflicts : pyarrow.Table
-        The rows whose text also occurs with another label. Those of one text share a `conflict` number.
-
-    Examples
-    --------
-    >>> suspects, conflicts = audit(Source("sample/train.csv"), n_folds=2)
-    >>> suspects.column_names
-    ['file', 'row', 'label', 'suggested', 'confidence', 'text']
-    """
-    rows = all_labelled(source)
-    with naming(source):
-        found = assess.audit(rows.texts, rows.labels, groups=rows.groups, **options)
-    suspects = _located(
-        rows,
-        [suspect.row for suspect in found.suspects],
-        suggested=[suspect.suggested for suspect in found.suspects],
-        confidence=np.round([suspect.confidence for suspect in found.suspects], 4),
-    )
-    numbers = [number for number, group in enumerate(found.conflicts, 1) for _ in group]
-    conflicts = _located(
-        rows, [row for group in found.conflicts for row in group], conflict=numbers
-    )
-    return suspects, conflicts
-
-
-def review_table(suspects: pa.Table, conflicts: pa.Table) -> pa.Table:
-    """Join `audit`'s tables: the suspects, then the other rows in conflict."""
-    rows = {(row["file"], row["row"], row["text"]): row for row in suspects.to_pylist()}
-    for row in conflicts.to_pylist():
-        rows.setdefault((row["file"], row["row"], row["text"]), {}).update(row)
-    names = "file", "row", "label", "suggested", "confidence", "conflict", "text"
-    return pa.table({name: [row.get(name) for row in rows.values()] for name in names})
 
 
 @borrows_from(assess.describe_terms, read_rows)

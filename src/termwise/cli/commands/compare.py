@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import termwise
@@ -42,7 +42,14 @@ def run(options: Namespace) -> None:
 
 def _print(found: Sequence[Trial]) -> None:
     rows = [
-        (scheme, learner, macro_f1, f"{low:.3f} to {high:.3f}", accuracy, seconds)
-        for scheme, learner, macro_f1, low, high, accuracy, seconds in map(astuple, found)
+        (
+            own.scheme,
+            own.learner,
+            own.macro_f1,
+            f"{own.low:.3f} to {own.high:.3f}",
+            own.accuracy,
+            own.seconds,
+        )
+        for own in found
     ]
     printing.table("Scheme|Learner|>Macro-F1|>95% interval|>Accuracy|>Seconds", rows)
