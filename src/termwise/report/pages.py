@@ -1,48 +1,20 @@
 """Filling the templates."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import jinja2
+from scipy import stats
 
 from termwise.assess import Evaluation, Trial
-from termwise.assess.mistakes import Mistake
+from termwise.assess.baseline import headline, moved_most, overall
 from termwise.docstrings import borrows_from
 from termwise.errors import escape_controls
+from termwise.report import charts
+from termwise.report.excerpts import highlighted
 
-_EXCERPT_LENGTH = 700
-_MATRIX_CLASSES = 30
-_LETTER = r"[^\W\u0e00-\U0010ffff]"
-"""A letter or digit below Thai in Unicode, where scripts put spaces between words."""
-
-
-def _pattern(term: str) -> str:
-    """Match a term as it may stand in a text: in any case, and with anything between its words."""
-    body = r"\W{0,3}".join(map(re.escape, term.split(" ")))
-    before = f"(?<!{_LETTER})" if re.match(_LETTER, term[0]) else ""
-    after = f"(?!{_LETTER})" if re.match(_LETTER, term[-1]) else ""
-    return before + body + after
-
-
-def highlighted(mistake: Mistake) -> list[tuple[str, str]]:
-    """Cut an excerpt of the text into pieces, each "misleading", "helping" or "" for neither."""
-    terms = [(term, "misleading") for term in mistake.misleading]
-    terms += [(term, "helping") for term in mistake.helping]
-    terms.sort(key=lambda item: -len(item[0]))
-    groups = [f"({_pattern(term)})" for term, _ in terms]
-    pattern = re.compile("|".join(groups) or "(?!)", re.IGNORECASE)  # The second never matches.
-    start, first = 0, pattern.search(mistake.text)
-    if first is not None and first.end() >= _EXCERPT_LENGTH:
-        start = first.start() - _EXCERPT_LENGTH // 4
-    end = start + _EXCERPT_LENGTH
-    text = mistake.text[start:end]
-    pieces, done = [("…" if start > 0 else "", "")], 0
-    for found in pattern.finditer(text):
-        _, kind = terms[(found.lastindex or 1) - 1]
-        pieces += [(text[done : found.start()], ""), (found[0], kind)]
-        done = found.end()
-    return [*pieces, (text[done:] + ("…" if end < len(mistake.text) else ""), "")]
+_USUAL_PRECISION = 0.95
+_WEAKEST_CLASSES = 8
 
 
 def _render(template: str, **values: Any) -> str:
@@ -55,13 +27,19 @@ def _render(template: str, **values: Any) -> str:
     )
     pages.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     pages.filters["thousands"] = "{:,}".format
-    return escape_controls(
-        pages.get_template(template).render(highlighted=highlighted, **values), "\n\t\r"
+    pages.filters["points"] = lambda difference: f"{100 * difference:+.1f}".replace("-", "−")
+    pages.globals.update(
+        Axis=charts.Axis,
+        headline=headline,
+        highlighted=highlighted,
+        moved_most=moved_most,
+        overall=overall,
     )
+    return escape_controls(pages.get_template(template).render(**values), "\n\t\r")
 
 
 def evaluation_page(evaluation: Evaluation, title: str = "Evaluation") -> str:
-    """Show scores, the confusion matrix, each class's top terms and the worst mistakes.
+    """Show the verdict, coverage against precision and the weakest classes, and then the details.
 
     Parameters
     ----------
@@ -85,14 +63,26 @@ def evaluation_page(evaluation: Evaluation, title: str = "Evaluation") -> str:
     >>> "<h1>News</h1>" in page
     True
     """
-    largest = sorted(evaluation.classes, key=lambda label: -evaluation.classes[label].support)
-    shown = sorted(largest[:_MATRIX_CLASSES])
-    return _render("evaluation.html", title=title, result=evaluation, matrix_classes=shown)
+    rows, classes = evaluation.rows, evaluation.classes
+    present = [label for label in classes if classes[label].support]
+    ranked = sorted(present, key=lambda label: (classes[label].f1, -classes[label].support))
+    rules = [own for own in evaluation.routing if own.coverage and own.target <= _USUAL_PRECISION]
+    return _render(
+        "evaluation.html",
+        title=title,
+        result=evaluation,
+        interval=stats.binomtest(round(evaluation.accuracy * rows), rows).proportion_ci(),
+        rule=rules[-1] if rules else None,
+        usual_precision=_USUAL_PRECISION,
+        weakest=ranked[:_WEAKEST_CLASSES],
+        coverage=charts.coverage_plot(evaluation),
+        heat=charts.heat_map(evaluation),
+    )
 
 
 @borrows_from(evaluation_page)
 def comparison_page(trials: Sequence[Trial], title: str = "Comparison") -> str:
-    """Show each trial's score with its interval, and its time.
+    """Chart each trial's score with its interval, and list precision, recall and F1 by class.
 
     Parameters
     ----------
@@ -111,9 +101,7 @@ def comparison_page(trials: Sequence[Trial], title: str = "Comparison") -> str:
     >>> "88.0% to 92.0%" in comparison_page([trial])
     True
     """
-    low, high = min(trial.low for trial in trials), max(trial.high for trial in trials)
-
-    def place(score: float) -> float:
-        return round(100 * (score - low) / (high - low), 1) if high > low else 50.0
-
-    return _render("comparison.html", title=title, trials=trials, place=place, low=low, high=high)
+    axis = charts.Axis.around([end for own in trials for end in (own.low, own.macro_f1, own.high)])
+    labels = sorted({label for trial in trials for label in trial.classes})
+    classes = {label: [trial.classes.get(label) for trial in trials] for label in labels}
+    return _render("comparison.html", title=title, trials=trials, axis=axis, classes=classes)
