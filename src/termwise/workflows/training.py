@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from termwise.assess.correcting import fit_corrected
 from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
 from termwise.classify.training.folds import seed_from
 from termwise.docstrings import borrows_from
 from termwise.persistence.file import save
 from termwise.tables import InputError, Rows, Source, read_rows
-from termwise.tables.source import Location
+from termwise.tables.source import Location, as_paths
 from termwise.tables.spellings import Spellings, respelled
 from termwise.tables.writers.atomic import check_output
 from termwise.weighting.labels import check_classes, class_array
 from termwise.workflows.cluster import fit_on_cluster
 from termwise.workflows.reading import all_labelled, labelled_batches, log, naming
 from termwise.workflows.remembering import remember
+from termwise.workflows.review_file import corrected_labels
 from termwise.workflows.shuffling import KEY, shuffled, spill
 
 STREAM_BATCH_BYTES = 12 * 2**20
@@ -70,6 +72,17 @@ def _fit_stream(model: TextClassifier, source: Source, scratch: Path | None) -> 
             return model.fit_batches(map(as_batch, shuffled(buckets, STREAM_BATCH_BYTES)))
 
 
+def _fit_in_memory(
+    model: TextClassifier, source: Source, rows: Rows, corrections: Location | None
+) -> None:
+    labels = rows.labels if corrections is None else corrected_labels(corrections, source, rows)
+    with naming(source):
+        if labels == rows.labels:
+            model.fit(rows.texts, labels, groups=rows.groups)
+        else:
+            fit_corrected(model, rows.texts, rows.labels, labels, groups=rows.groups)
+
+
 @borrows_from(read_rows)
 def train(
     source: Source,
@@ -78,6 +91,7 @@ def train(
     *,
     stream: bool = False,
     scheduler: str | None = None,
+    corrections: Location | None = None,
 ) -> TextClassifier:
     """Fit a classifier on labelled files, and save it if there is an output.
 
@@ -96,6 +110,9 @@ def train(
         copy of the text, beside the output.
     scheduler : str or None, default=None
         The address of a Dask cluster to fit on. It goes with neither `stream` nor `Source.group`.
+    corrections : str, path or None, default=None
+        The file that `audit` wrote, after a person has edited it. The model learns from the corrected
+        labels as in `assess.fit_corrected`. It goes with neither `stream` nor `scheduler`.
 
     Returns
     -------
@@ -111,11 +128,13 @@ def train(
     model = TextClassifier() if model is None else model
     model._validate_params()
     if output is not None:
-        check_output(output, source.paths)
+        check_output(output, [*as_paths(source.paths), *as_paths(corrections or ())])
     if scheduler and (stream or source.group):
         raise InputError("--scheduler goes with neither --stream nor --group: drop one of them.")
     if model.encoder is not None and (stream or scheduler):
         raise InputError("--encoder goes with neither --stream nor --scheduler: drop one of them.")
+    if corrections is not None and (stream or scheduler):
+        raise InputError("--corrections goes with neither --stream nor --scheduler: drop one.")
     if stream and model.max_features not in ("auto", None):
         raise InputError("--stream hashes its terms, so --max-features would do nothing: drop it.")
     if scheduler:
@@ -124,14 +143,13 @@ def train(
         model = _fit_stream(model, source, None if output is None else Path(output).parent)
     else:
         rows = all_labelled(source)
-        with naming(source):
-            model.fit(rows.texts, rows.labels, groups=rows.groups)
+        _fit_in_memory(model, source, rows, corrections)
         if len(model.classes_) > max(0.9 * len(rows), 19) and not model.model_.multilabel:
             log.warning(
                 "Nearly every row has a label of its own, so the held-out score says little. "
                 "If that column is an id, name another with --label."
             )
-    remember(model, source)
+    remember(model.model_, source)
     if output is not None:
         save(model, output)
     return model

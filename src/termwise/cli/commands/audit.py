@@ -7,42 +7,43 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from termwise.cli import arguments, inputs, outputs, printing
+from termwise.cli.excerpts import excerpt
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-SUMMARY = "list rows whose label is probably wrong, and conflicting labels"
+    from termwise.workflows.auditing import Review
+
+SUMMARY = "estimate how many labels are wrong, and list those rows"
 EXAMPLES = ["reviews.csv -o suspects.xlsx"]
 
-_EXCERPT_LENGTH = 110
+_SHOWN_ROWS = 20
 
 
 def add_arguments(command: arguments.Arguments) -> None:
-    command.add("-o --output", "FILE", "write suspects and conflicts as a table")
-    command.add("--top", "N", "how many (default: 20 shown, or all)", type=arguments.count)
+    command.add("-o --output", "FILE", "write the rows, for train --corrections")
+    command.add("--top", "N", "list N rows (default: the estimate)", type=arguments.count)
     arguments.add_folds(command)
     arguments.add_data(command, with_groups=True)
     arguments.add_classifier(command)
 
 
 def run(options: Namespace) -> None:
-    from termwise import workflows
-    from termwise.tables import open_writer
-    from termwise.workflows.analysing import review_table
+    from termwise.workflows.auditing import review
 
-    file = outputs.file(options)
-    outputs.check(options, file)
+    outputs.check(options, outputs.file(options))
     source, model = inputs.source(options), inputs.classifier(options)
-    suspects, conflicts = workflows.audit(source, model=model, n_folds=options.folds)
-    top = suspects[: options.top]
-    prints_rows = options.output == "-" and not options.json
-    if file or prints_rows:
-        with open_writer(file) as writer:
-            writer.write(review_table(top, conflicts))
-    if not prints_rows:
-        result = {"suspects": top.to_pylist(), "conflicts": conflicts.to_pylist()}
-        limit = 20 if options.top is None else options.top
-        printing.show(options, result, lambda: _print(suspects, conflicts, limit))
+    output = outputs.file(options) if options.json else options.output
+    done = review(source, output, model=model, n_folds=options.folds, top=options.top)
+    if output != "-":
+        result = {
+            "rows": done.found.rows,
+            "estimated_errors": done.found.estimated_errors,
+            "suspects": done.suspects.to_pylist(),
+            "conflicts": done.conflicts.to_pylist(),
+        }
+        limit = _SHOWN_ROWS if options.top is None else options.top
+        printing.show(options, result, lambda: _print(done, limit, output))
 
 
 def _audit_rows(table: pa.Table, limit: int, *columns: str) -> Iterator[list[Any]]:
@@ -50,22 +51,26 @@ def _audit_rows(table: pa.Table, limit: int, *columns: str) -> Iterator[list[Any
     names_files = len(table["file"].unique()) > 1
     for row in table[:limit].to_pylist():
         place = f"{row['file']}:{row['row']}" if names_files else str(row["row"])
-        text = " ".join(row["text"][: 4 * _EXCERPT_LENGTH].split())
-        if len(text) > _EXCERPT_LENGTH:
-            text = text[:_EXCERPT_LENGTH] + "…"
-        yield [place, *(row[name] for name in columns), text]
+        yield [place, *(row[name] for name in columns), excerpt(row["text"])]
 
 
-def _print(suspects: pa.Table, conflicts: pa.Table, limit: int) -> None:
+def _print(done: Review, limit: int, file: str | None) -> None:
     """Print up to `limit` suspects, and as many sets of conflicting rows."""
-    count = len(suspects)
+    found, suspects, conflicts = done
     printing.line(
-        f"{count:,} rows have a label that the other rows speak against. The likeliest errors:"
+        f"An estimated {found.estimated_errors:,} of {found.rows:,} labels "
+        f"({found.estimated_errors / found.rows:.1%}) are wrong."
     )
-    rows = _audit_rows(suspects, limit, "label", "suggested", "confidence")
-    printing.table("Row|Label|Suggested|>Confidence|Text", rows)
+    if sum(own.chance_wrong for own in found.suspects) < len(suspects) / 2:
+        printing.line("They are hard to find here: most of the listed labels are probably right.")
+    if len(suspects) and limit:
+        rows = _audit_rows(suspects, limit, "label", "suggested", "confidence")
+        printing.table("Row|Label|Suggested|>Confidence|Text", rows, "The likeliest errors:")
     if len(conflicts):
         shown = sum(number <= limit for number in conflicts["conflict"].to_pylist()[: 10 * limit])
         rows = _audit_rows(conflicts, shown, "conflict", "label")
         title = f"{len(conflicts):,} rows share their text with a row that has another label:"
         printing.table("Row|>Conflict|Label|Text", rows, title)
+    if file and (len(suspects) or len(conflicts)):
+        printing.line()
+        printing.line(f"Correct the labels in {file}, and give it to train as --corrections.")

@@ -14,6 +14,7 @@ SUMMARY = "fit a classifier, save it, and print a held-out score"
 EXAMPLES = [
     "reviews.csv -o reviews.termwise",
     "tickets.xlsx --text subject --text body --label queue -o tickets.termwise",
+    "reviews.csv --corrections suspects.xlsx -o reviews.termwise",
     "huge.jsonl.gz --stream -o huge.termwise",
     "few.csv --encoder Xenova/all-MiniLM-L6-v2 -o few.termwise",
 ]
@@ -21,6 +22,7 @@ EXAMPLES = [
 
 def add_arguments(command: arguments.Arguments) -> None:
     command.add("-o --output", "MODEL", "the file to write", required=True)
+    command.add("--corrections", "FILE", "what audit wrote, after you have edited it")
     command.flag("--stream", "use bounded memory, and the disk")
     arguments.add_scheduler(command)
     arguments.add_data(command, with_groups=True)
@@ -33,13 +35,19 @@ def run(options: Namespace) -> None:
     outputs.check(options, options.output)
     model, path = inputs.classifier(options), options.output
     model = workflows.train(
-        inputs.source(options), path, model, stream=options.stream, scheduler=options.scheduler
+        inputs.source(options),
+        path,
+        model,
+        stream=options.stream,
+        scheduler=options.scheduler,
+        corrections=options.corrections,
     )
     result = {
         "model": path,
         "classes": model.classes_.tolist(),
         "held_out": model.held_out_,
         "settings": model.model_.notes["settings"],
+        "corrected_rows": model.model_.notes.get("corrected_rows", 0),
     }
     if model.encoder is not None:
         result["encoder_share"] = model.model_.notes["encoder_share"]
@@ -58,6 +66,11 @@ def _print(model: TextClassifier, path: str) -> None:
         printing.line(scores.format_map(model.held_out_))
     else:
         printing.line("There were too few different texts to hold any out, so there is no score.")
+    if n_corrected := model.model_.notes.get("corrected_rows"):
+        printing.line(
+            f"Rows with corrected labels: {n_corrected:,}. Held-out scores give no credit for them: "
+            "to measure the gain, run evaluate --baseline on other rows."
+        )
 
 
 def _print_settings(model: TextClassifier) -> None:
