@@ -1,30 +1,31 @@
 """Adding predictions to every row of some files."""
 
-import re
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from termwise import assess
-from termwise.classify.classifier import TextClassifier
 from termwise.classify.explanation import explanations
 from termwise.classify.features.texts import Texts
 from termwise.classify.model import Model
-from termwise.column_names import normalize_name
 from termwise.docstrings import borrows_from
 from termwise.engine.runtime.threads import thread_limit
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, open_writer, read_rows
 from termwise.tables.source import Location
-from termwise.workflows.cluster import map_on_cluster
+from termwise.workflows.columns import with_new_columns
 from termwise.workflows.reading import log, naming, texts_for
+from termwise.workflows.remembering import source_for
+
+if TYPE_CHECKING:  # `termwise predict` starts without scikit-learn.
+    from termwise.classify.classifier import TextClassifier
 
 _DECIMALS = 4
-_EXTRA_COLUMN = re.compile(r"(predicted|confidence)_\d+|reasons|needs_review")
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,24 @@ class Extras:
             raise InputError("--top must be 1 or more, and --reasons 0 or more.")
 
 
-@borrows_from(assess.evaluate)
+class Routed(NamedTuple):
+    """How many rows were predicted and, if a precision was asked for, how many need no review."""
+
+    rows: int
+    passed: int | None
+    threshold: float | None
+    """None too if no confidence reaches the precision."""
+
+
 def prediction_columns(model: TextClassifier, X: Any, extras: Extras = Extras()) -> pa.Table:
     """Return the columns that `termwise predict` adds, for texts in memory.
 
     Parameters
     ----------
-    {model, X}
+    model : TextClassifier
+        A fitted classifier.
+    X : iterable of str, or frame of text columns
+        The texts, as `TextClassifier.predict` takes them.
     extras : Extras, default=Extras()
         Which columns to add to `predicted` and `confidence`.
 
@@ -78,12 +90,16 @@ def prediction_columns(model: TextClassifier, X: Any, extras: Extras = Extras())
     >>> prediction_columns(model, ["what a goal"], Extras(reasons=1)).column_names
     ['predicted', 'confidence', 'reasons']
     """
-    with thread_limit(model.n_jobs):
-        return _prediction_columns(model.model_, X, extras)
+    return _prediction_columns(model.model_, X, extras, model.n_jobs)
 
 
-def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
-    texts = fitted.read(X)
+def _prediction_columns(fitted: Model, X: Any, extras: Extras, n_jobs: int | None) -> pa.Table:
+    with thread_limit(n_jobs):
+        batches = fitted.batches(fitted.read(X))
+        return pa.concat_tables([_columns_of_batch(fitted, texts, extras) for texts in batches])
+
+
+def _columns_of_batch(fitted: Model, texts: Texts, extras: Extras) -> pa.Table:
     prediction = fitted.predict(texts)
     label_type = pa.array(fitted.classes.tolist()).type
     labels_type = pa.list_(label_type) if fitted.multilabel else label_type
@@ -103,21 +119,6 @@ def _prediction_columns(fitted: Model, X: Any, extras: Extras) -> pa.Table:
     if extras.precision is not None:
         columns["needs_review"] = fitted.needs_review(prediction, extras.precision)
     return pa.table(columns)
-
-
-def with_new_columns(table: pa.Table, new: pa.Table) -> pa.Table:
-    """Append columns. Those of an earlier prediction are kept, with `input_` before their names."""
-    present = set(map(normalize_name, table.column_names))
-    clashes = present & set(map(normalize_name, new.column_names))
-    fields = []
-    for field in table.schema:
-        name = field.name
-        is_earlier_extra = "predicted" in clashes and _EXTRA_COLUMN.fullmatch(name)
-        if is_earlier_extra or normalize_name(name) in clashes:
-            while normalize_name(name) in present:
-                name = f"input_{name}"
-        fields.append(field.with_name(name))
-    return pa.table([*table.columns, *new.columns], schema=pa.schema([*fields, *new.schema]))
 
 
 @borrows_from(prediction_columns, read_rows)
@@ -153,25 +154,48 @@ def predict(
     >>> predict(model, Source("sample/test.csv"), "routed.csv", Extras(precision=0.9))
     80
     """
-    if extras.precision is not None and np.isinf(model.threshold_for(extras.precision)):
+    fitted = model.model_
+    source = source_for(fitted, source, labelled=False)
+    routed = route(fitted, source, output, extras, scheduler, model.n_jobs)
+    if extras.precision is not None and routed.threshold is None:
         log.warning(
             f"No confidence reached a precision of {extras.precision}: all rows need review."
         )
+    return routed.rows
+
+
+def route(
+    model: Model,
+    source: Source,
+    output: Location | None,
+    extras: Extras,
+    scheduler: str | None = None,
+    n_jobs: int | None = -1,
+) -> Routed:
+    """Do what `predict` does, and count the rows that pass."""
+    precision = extras.precision
+    threshold = np.inf if precision is None else model.held_out.threshold_for(precision)
 
     def job(rows: Rows) -> tuple[Rows, Texts]:
         with naming(source):
             return rows, texts_for(model, rows)
 
     jobs = map(job, read_rows(source))
-    new_columns = partial(prediction_columns, model, extras=extras)
+    new_columns = partial(_prediction_columns, model, extras=extras, n_jobs=n_jobs)
     results: Iterable[tuple[Rows, pa.Table]]
     if scheduler:
+        from termwise.workflows.cluster import map_on_cluster
+
         results = map_on_cluster(new_columns, jobs, scheduler)
     else:
         results = ((rows, new_columns(texts)) for rows, texts in jobs)
-    written = 0
+    written = passed = 0
     with open_writer(output, source.paths) as writer:
         for rows, new in tracked(results, "Predicting", size=lambda result: len(result[0])):
             writer.write(with_new_columns(rows.table, new))
             written += len(rows)
-    return written
+            if precision is not None:
+                passed += new["needs_review"].to_pylist().count(False)
+    return Routed(
+        written, None if precision is None else passed, None if np.isinf(threshold) else threshold
+    )

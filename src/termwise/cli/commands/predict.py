@@ -1,8 +1,15 @@
 """`termwise predict`."""
 
-from argparse import Namespace
+from __future__ import annotations
 
-from termwise.cli import arguments, inputs, outputs, printing
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from termwise.cli import arguments, inputs, outputs, printing, startup
+
+if TYPE_CHECKING:
+    from termwise.workflows.predicting import Routed
 
 SUMMARY = "add a prediction and a confidence to every row"
 EXAMPLES = ["reviews.termwise new.csv -o routed.xlsx --precision 0.95 --reasons 3"]
@@ -19,11 +26,28 @@ def add_arguments(command: arguments.Arguments) -> None:
 
 
 def run(options: Namespace) -> None:
-    from termwise import workflows
+    from termwise.workflows.loading import load_model
+    from termwise.workflows.predicting import Extras, route
 
+    startup.keep_pyarrow_from_importing_pandas()
     file, output = outputs.file(options), outputs.rows_target(options)
-    extras = workflows.Extras(options.top, options.reasons, options.precision)
-    model, source = inputs.model_and_source(options)
-    n_rows = workflows.predict(model, source, output, extras, scheduler=options.scheduler)
+    extras = Extras(options.top, options.reasons, options.precision)
+    model = load_model(options.model)
+    routed = route(model, inputs.source_for(model, options), output, extras, options.scheduler)
     if options.json and file:
-        printing.as_json({"output": file, "rows": n_rows})
+        printing.as_json({"output": file, **routed._asdict()})
+    else:
+        print(_closing_line(routed, options.precision), file=sys.stderr)
+
+
+def _closing_line(routed: Routed, precision: float | None) -> str:
+    done = f"Predicted {routed.rows:,} row{'s' if routed.rows != 1 else ''}."
+    if routed.passed is None:
+        return f"{done} Add --precision 0.95 to see which can pass without review."
+    if routed.threshold is None:
+        return f"{done} No threshold reaches a precision of {precision:g}, so 0 passed."
+    return (
+        f"{done} For a precision of {precision:g} the threshold is {routed.threshold:.3f}: "
+        f"{routed.passed:,} passed ({routed.passed / max(routed.rows, 1):.1%}), "
+        f"{routed.rows - routed.passed:,} to review."
+    )
