@@ -188,5 +188,5 @@ def test_a_quick_command_imports_only_what_it_uses(shell, line, also_unused):
     program = f"import sys, termwise.cli.main as m; m.main({line.split()}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").split()
     unused = ["python_calamine", "xlsxwriter", "pyarrow.parquet", "jinja2", "sklearn.datasets"]
-    assert "termwise.persistence.file" in loaded
+    assert "termwise.persistence.container" in loaded
     assert not {*unused, *also_unused, "termwise.workflows.training"} & {*loaded}

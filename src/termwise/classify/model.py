@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_MOST_SCORES = 2**22
+_MOST_SCORES = 2**20
 _SCORES_A_TASK = 2**18
 _CHARACTERS_A_TASK = 2**17
 """A task's texts are one batch for each view, so that its counters and their caches are kept."""

@@ -26,6 +26,7 @@ from termwise.weighting.fitted_scheme import FittedScheme
 
 _IDS_ARE_COLUMNS = np.zeros(0, np.int32)
 _LONGEST_TEXT = 2**13
+_MOST_COPIED_WEIGHTS = 2**22
 _MOST_COUNT = 2**14
 """No term occurs more often in a text of that length, padded with spaces."""
 
@@ -118,7 +119,8 @@ class CompiledScorer:
     def __init__(self, views: tuple[View, ...], weighter: FeatureWeighter, scorer: LinearScorer):
         firsts = np.cumsum([0, *(view.width for view in views)]).tolist()
         self.views = list(map(_ViewScorer, views, weighter.weightings, firsts))
-        self._table = as_coefficients(with_full_rows(scorer.coef))
+        is_large = scorer.coef.size > _MOST_COPIED_WEIGHTS  # A copy would double its memory.
+        self._table = as_coefficients(scorer.coef if is_large else with_full_rows(scorer.coef))
         self._intercepts = scorer.intercepts.astype(np.float64)[None]
 
     def one(self, text: str) -> Floats | None:

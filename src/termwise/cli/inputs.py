@@ -15,6 +15,7 @@ from termwise.errors import InputError
 
 if TYPE_CHECKING:
     from termwise import CountVectorizer, TextClassifier
+    from termwise.classify.model import Model
     from termwise.tables import Source
 
 
@@ -62,10 +63,9 @@ def vectorizer(options: Namespace) -> CountVectorizer:
     return configured(termwise.CountVectorizer(), options)
 
 
-def model_and_source(options: Namespace) -> tuple[TextClassifier, Source]:
-    """Open MODEL, and read DATA as it was trained, where no option says otherwise."""
-    from termwise.workflows.loading import load_classifier
-    from termwise.workflows.remembering import source_for
+def source_for(model: Model, options: Namespace) -> Source:
+    """Read DATA as the model was trained, where no option says otherwise."""
+    from termwise.workflows import remembering
 
-    model, labelled = load_classifier(options.model), options.command != "predict"
-    return model, source_for(model, source(options), given(options, _source_fields()), labelled)
+    named, labelled = given(options, _source_fields()), options.command != "predict"
+    return remembering.source_for(model, source(options), named, labelled)

@@ -61,7 +61,9 @@ class DataDecoder:
 def _decompressed(name: str, shape: list[int], compressed: Array) -> Array:
     dtype, size = np.dtype(str(name)), math.prod(shape)
     require(dtype.kind in "biuf" and 0 < size <= 2 * limits.MODEL_WEIGHTS, "the size of an array")
-    planes = np.frombuffer(pa.decompress(compressed, size * dtype.itemsize, "zstd"), np.uint8)
+    # As bytes, since Arrow's own allocator would keep the memory afterwards.
+    raw = pa.decompress(compressed, size * dtype.itemsize, "zstd", asbytes=True)
+    planes = np.frombuffer(raw, np.uint8)
     values = np.empty((size, dtype.itemsize), np.uint8)
     for byte, plane in enumerate(planes.reshape(dtype.itemsize, size)):
         values[:, byte] = plane

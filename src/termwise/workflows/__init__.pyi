@@ -1,7 +1,7 @@
-from .analysing import audit as audit
 from .analysing import compare as compare
 from .analysing import evaluate as evaluate
 from .analysing import terms as terms
+from .auditing import audit as audit
 from .comparing import Hit as Hit
 from .comparing import dedupe as dedupe
 from .comparing import keywords as keywords

@@ -17,7 +17,8 @@ from termwise.similarity import best_matches, duplicate_groups, extract_keywords
 from termwise.similarity.index import TextIndex
 from termwise.tables import Rows, Source, open_writer, read_all, read_rows
 from termwise.tables.source import STANDARD_STREAM, Location, as_paths
-from termwise.workflows.predicting import predict, with_new_columns
+from termwise.workflows.columns import with_new_columns
+from termwise.workflows.predicting import predict
 from termwise.workflows.reading import naming
 
 _DECIMALS = 4

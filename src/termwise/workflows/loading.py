@@ -1,10 +1,17 @@
 """Opening a saved classifier. Nothing that reads tables is imported, so `explain` starts quickly."""
 
-import os
+from __future__ import annotations
 
-from termwise.classify.classifier import TextClassifier
+import os
+from typing import TYPE_CHECKING
+
+import termwise
+from termwise.classify.model import Model
 from termwise.errors import InputError
-from termwise.persistence.file import load
+from termwise.persistence.container import read_model
+
+if TYPE_CHECKING:
+    from termwise.classify.classifier import TextClassifier
 
 
 def load_classifier(path: str | os.PathLike[str]) -> TextClassifier:
@@ -28,7 +35,12 @@ def load_classifier(path: str | os.PathLike[str]) -> TextClassifier:
     >>> "delivery" in load_classifier("shop.termwise").classes_
     True
     """
-    model = load(path)
-    if not isinstance(model, TextClassifier) or not model.__sklearn_is_fitted__():
+    model = termwise.load(path)
+    if not isinstance(model, termwise.TextClassifier) or not model.__sklearn_is_fitted__():
         raise InputError(f"{path} holds no fitted TextClassifier: make one with termwise train.")
     return model
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a classifier for prediction alone. Only a file of an older format needs scikit-learn."""
+    return read_model(path) or load_classifier(path).model_

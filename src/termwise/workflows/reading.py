@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from termwise.classify.classifier import TextClassifier
 from termwise.classify.features.texts import Texts
+from termwise.classify.model import Model
 from termwise.column_names import normalize_name
 from termwise.progress import tracked
 from termwise.tables import InputError, Rows, Source, read_all, read_labelled
@@ -52,10 +52,12 @@ def naming(source: Source) -> Iterator[None]:
         raise InputError(f"{names_of(source)}: {error}") from error
 
 
-def texts_for(model: TextClassifier, rows: Rows) -> Texts:
+def texts_for(model: Model, rows: Rows) -> Texts:
     """Return the rows' texts in the model's order: by name if the names match, or else as they are."""
-    names, texts = model.model_.names or (), rows.texts
+    names, texts = model.names or (), rows.texts
     given = {normalize_name(name): name for name in texts.column_names}
     if sorted(map(normalize_name, names)) == sorted(given) and len(given) == texts.num_columns:
         texts = texts.select([given[normalize_name(name)] for name in names])
-    return model.model_.read(Texts.of(texts))
+    return model.read(
+        Texts(tuple(own.to_pylist() for own in texts.columns), tuple(texts.column_names))
+    )

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
-from termwise.classify.classifier import TextClassifier
+from termwise.classify.model import Model
 from termwise.errors import InputError
 from termwise.state import require
 from termwise.tables import Source, read_rows
@@ -20,14 +20,14 @@ _NOTED = {"label": str | tuple | list, "label_sep": str, "exact_labels": bool, "
 """The fields of a `Source` that a model notes, with their types."""
 
 
-def remember(model: TextClassifier, source: Source) -> None:
+def remember(model: Model, source: Source) -> None:
     """Note in a fitted model the options for its labels that were not at their defaults."""
     notes = {name: getattr(source, name) for name in _NOTED if _is_set(source, name)}
-    model.model_.notes["reading"] = notes
+    model.notes["reading"] = notes
 
 
 def source_for(
-    model: TextClassifier, source: Source, given: Collection[str] = (), labelled: bool = True
+    model: Model, source: Source, given: Collection[str] = (), labelled: bool = True
 ) -> Source:
     """Return the source with the model's classes, and its options where the source has defaults.
 
@@ -35,8 +35,8 @@ def source_for(
 
     Parameters
     ----------
-    model : TextClassifier
-        A fitted classifier.
+    model : Model
+        A fitted classifier's `model_`.
     source : Source
         One that has `classes` is returned as it is.
     given : collection of str, default=()
@@ -46,11 +46,11 @@ def source_for(
     """
     if source.classes:
         return source
-    notes = {**_notes(model), "text": model.model_.names or source.text}
+    notes = {**_notes(model), "text": model.names or source.text}
     # Numbered columns mean little in a file with a header, and named ones nothing in one without.
     is_like_training = notes.pop("no_header", False) == source.no_header
     options = {name: notes[name] for name in notes if not (name in given or _is_set(source, name))}
-    trained = replace(source, classes=[str(label) for label in model.classes_.tolist()], **options)
+    trained = replace(source, classes=[str(label) for label in model.classes.tolist()], **options)
     text = trained.text if len(trained.text) > len(source.text) else source.text
     usual = replace(trained, text=text, label=source.label)
     first, second = (trained, usual) if is_like_training else (usual, trained)
@@ -69,9 +69,9 @@ def _is_set(source: Source, name: str) -> bool:
     return bool(getattr(source, name) != getattr(Source, name))
 
 
-def _notes(model: TextClassifier) -> dict[str, Any]:
+def _notes(model: Model) -> dict[str, Any]:
     """Return what `remember` noted. A model that was fitted in Python, or by 0.1.0, has nothing."""
-    notes = model.model_.notes.get("reading", {})
+    notes = model.notes.get("reading", {})
     require(
         isinstance(notes, dict)
         and all(isinstance(value, _NOTED.get(name, ())) for name, value in notes.items())

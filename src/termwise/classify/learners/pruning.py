@@ -36,6 +36,9 @@ def pruned_for_model(table: Any, n_used: int) -> Any:
     least = (IN_THE_MODEL**2 * totals / max(n_used, 1)).astype(np.float32)
     table.data[squares < least[table.indices]] = 0
     table.eliminate_zeros()
+    # The kernels take sorted 32-bit indices, and would otherwise work on a copy.
+    table.sort_indices()
+    table.indices, table.indptr = table.indices.astype(np.int32), table.indptr.astype(np.int32)
     bits = table.data.view(np.uint32)
     bits += 2**12
     bits &= 2**32 - 2**13

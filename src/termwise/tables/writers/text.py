@@ -13,6 +13,9 @@ from termwise.tables.cells import escape_formula, text_column, to_json, values_o
 from termwise.tables.header import check_names
 from termwise.tables.schemas import under_header
 
+_ROWS_AT_ONCE = 4096
+"""As Python strings, a whole batch would take tens of megabytes more."""
+
 
 @dataclass
 class DelimitedWriter:
@@ -30,11 +33,12 @@ class DelimitedWriter:
         if self._header is None:
             self._header = table.column_names
             self._write_rows([list(map(escape_formula, self._header))])
-        columns = [
-            [escape_formula(cell) if cell else "" for cell in text_column(column).to_pylist()]
-            for column in table.columns
-        ]
-        self._write_rows(zip(*columns, strict=True))
+        for part in table.to_batches(_ROWS_AT_ONCE):
+            columns = [
+                [escape_formula(cell) if cell else "" for cell in text_column(column).to_pylist()]
+                for column in part.columns
+            ]
+            self._write_rows(zip(*columns, strict=True))
 
     def _write_rows(self, rows: Iterable[Sequence[str]]) -> None:
         lines: list[str] = []
