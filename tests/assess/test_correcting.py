@@ -59,4 +59,4 @@ def test_without_a_change_it_is_a_plain_fit_even_with_copies_and_groups():
     same = assess.fit_corrected(TextClassifier(), texts, labels, labels, groups=groups)
     assert same.held_out_ == plain.held_out_
     # The two calls may take different routes, which round differently.
-    np.testing.assert_allclose(same.predict_proba(texts), plain.predict_proba(texts), rtol=1e-5)
+    np.testing.assert_allclose(same.predict_proba(texts), plain.predict_proba(texts), rtol=1e-12)

@@ -194,10 +194,15 @@ def test_predict_and_evaluate_hold_the_scores_of_few_rows_at_once(model, monkeyp
     assert max(sizes) < 30 and sum(sizes) == 300
 
 
-def test_predict_imports_nothing_slow_that_it_does_not_need(model):
+def test_predict_and_explain_import_nothing_slow_that_they_do_not_need(model):
     program = "import sys; from termwise.cli.main import main; main(); print(*sys.modules)"
     arguments = "predict model new.csv -o out.csv --precision 0.9 --reasons 2 --top 2"
     done = subprocess.run([sys.executable, "-c", program, *arguments.split()], capture_output=True)
     slow = {"sklearn", "pandas", "scipy.stats", "scipy.optimize", "numba", "narwhals", "rich"}
     assert len(read("out.csv")) == 50
     assert not slow & set(done.stdout.decode().split())
+    done = subprocess.run(
+        [sys.executable, "-c", program, "explain", "model", "w1"], capture_output=True
+    )
+    assert b"(intercept)" in done.stdout
+    assert slow & set(done.stdout.decode().split()) == {"rich"}

@@ -24,12 +24,13 @@ def add_arguments(command: arguments.Arguments) -> None:
 
 
 def run(options: Namespace) -> None:
-    from termwise import workflows
+    from termwise.classify.explanation import explain
+    from termwise.workflows.loading import load_model
 
-    model = workflows.load_classifier(options.model)
-    by_spelling = {str(label): label for label in model.classes_.tolist()}
+    model = load_model(options.model)
+    by_spelling = {str(label): label for label in model.classes.tolist()}
     label, against = (by_spelling.get(given, given) for given in (options.label, options.against))
-    found = model.explain(options.texts, label, against)
+    found = explain(model, options.texts, label, against)
     printing.show(options, asdict(found), lambda: _print(found, options.top))
 
 
