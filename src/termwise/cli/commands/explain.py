@@ -30,7 +30,8 @@ def run(options: Namespace) -> None:
     model = load_model(options.model)
     by_spelling = {str(label): label for label in model.classes.tolist()}
     label, against = (by_spelling.get(given, given) for given in (options.label, options.against))
-    found = explain(model, options.texts, label, against)
+    row = options.texts[0] if len(options.texts) == 1 else options.texts
+    found = explain(model, row, label, against)
     printing.show(options, asdict(found), lambda: _print(found, options.top))
 
 
