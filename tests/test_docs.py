@@ -32,7 +32,7 @@ def words_and_numbers(text):
 
 def is_alike(shown, printed):
     if isinstance(shown, float) and isinstance(printed, float):
-        return math.isclose(shown, printed, rel_tol=0.05, abs_tol=0.02)
+        return math.isclose(shown, printed, rel_tol=0.02, abs_tol=0.02)
     return shown == printed
 
 
