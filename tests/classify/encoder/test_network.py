@@ -88,7 +88,7 @@ def test_a_broken_file_is_bad_input(name, content, make_encoder):
 def test_a_missing_library_names_the_extra(name, make_encoder, monkeypatch):
     folder = make_encoder()
     monkeypatch.setitem(sys.modules, name, None)
-    with pytest.raises(ModuleNotFoundError, match=rf"needs {name}.*termwise\[encoder\]"):
+    with pytest.raises(ModuleNotFoundError, match=rf"needs {name}.*\.\[encoder\]"):
         CachedEncoder(folder)(["goal"])
 
 

@@ -13,5 +13,6 @@ def library(name: str) -> ModuleType:
         return import_module(name)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'An encoder needs {error.name}: run pip install "termwise[encoder]".', name=error.name
+            f'An encoder needs {error.name}: pip install ".[encoder]" in termwise\'s folder.',
+            name=error.name,
         ) from error
