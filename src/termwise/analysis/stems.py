@@ -1,6 +1,7 @@
-"""Snowball stems, through PyStemmer."""
+"""Snowball stems, through snowballstemmer, which runs PyStemmer's C code wherever that is installed."""
 
 import threading
+from importlib.util import find_spec
 from typing import Any
 
 from termwise.errors import InputError
@@ -12,15 +13,22 @@ def stemmer(language: str) -> Any:
     """Return this thread's stemmer for a language: one stemmer cannot serve two threads."""
     stemmers = vars(_per_thread)
     if language not in stemmers:
-        import Stemmer
+        import snowballstemmer
 
         try:
-            stemmers[language] = Stemmer.Stemmer(language.lower(), 0)  # No cache of users' words.
+            found = snowballstemmer.stemmer(language.lower())
         except (KeyError, UnicodeError):
-            known = ", ".join(Stemmer.algorithms())
+            known = ", ".join(snowballstemmer.algorithms())
             message = f'No stemmer for stem_language="{language}". Choose from {known}.'
             raise InputError(message) from None
+        found.maxCacheSize = 0  # PyStemmer would keep users' words.
+        stemmers[language] = found
     return stemmers[language]
+
+
+def stemmer_package() -> str:
+    """Name the package whose version decides the stems."""
+    return "PyStemmer" if find_spec("Stemmer") else "snowballstemmer"
 
 
 def stem(words: list[str], language: str) -> list[str]:

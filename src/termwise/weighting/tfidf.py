@@ -57,7 +57,9 @@ class CountsTransformer(  # type: ignore[call-arg]
     def _checked(self, X: Any, reset: bool, least_rows: int = 0) -> Matrix:
         """Validate a count matrix as scikit-learn does, and return it as CSR."""
         X = validate_data(self, X, accept_sparse="csr", reset=reset, ensure_min_samples=least_rows)
-        X = X.astype(np.float64) if X.dtype in (np.float16, np.longdouble) else X
+        # By size, since `longdouble` equals float64 on Windows and on Apple silicon.
+        if X.dtype.kind == "f" and X.dtype.itemsize not in (4, 8):
+            X = X.astype(np.float64)
         return X if sparse.issparse(X) else configured_csr(X)
 
     def _saved_columns(self) -> State:

@@ -78,6 +78,12 @@ def test_an_install_with_nowhere_to_write_works(start, tmp_path):
     assert not list(tmp_path.rglob("*.nbc"))
 
 
+def test_no_folder_is_probed_with_tempfile(start):
+    # On Windows, tempfile would retry an unwritable folder for hours.
+    program = f"import numba, tempfile\ndel tempfile.TemporaryFile\n{PROGRAM}"
+    assert printed(start(program)) == ["compiling", HASH_OF_FOO]
+
+
 def test_a_few_sentences_never_import_the_compiler(start):
     program = (
         "import sys, termwise\n"

@@ -20,7 +20,8 @@ def wants_sparse_arrays() -> bool:
     """Say whether `sklearn.set_config(sparse_interface=...)` asks for arrays, not matrices."""
     # If scikit-learn has not been imported, which is slow, nobody has configured it.
     get_config = getattr(sys.modules.get("sklearn"), "get_config", None)
-    return get_config is not None and get_config()["sparse_interface"] == "sparray"
+    # Before scikit-learn 1.9 there is no such setting, and results are always matrices.
+    return get_config is not None and get_config().get("sparse_interface") == "sparray"
 
 
 def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:

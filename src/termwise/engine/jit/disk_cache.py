@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
 from termwise.engine.jit import compiling
@@ -66,7 +66,30 @@ class _KernelFiles:
             draft.unlink(missing_ok=True)
 
 
+class _ProbesOnce:
+    """Mixed into Numba's locators, to test with one attempt whether a folder is writable.
+
+    Their own test uses `tempfile`, which on Windows retries an unwritable folder 2**31 times.
+    """
+
+    def ensure_cache_path(self: Any) -> None:
+        folder = Path(self.get_cache_path())
+        folder.mkdir(parents=True, exist_ok=True)
+        probe = folder / f"{uuid.uuid4().hex}.tmp"
+        probe.write_bytes(b"")
+        probe.unlink()
+
+
+class _KernelCacheImpl(CompileResultCacheImpl):
+    _locator_classes = [
+        type(locator.__name__, (_ProbesOnce, locator), {})
+        for locator in CompileResultCacheImpl._locator_classes  # noqa: SLF001
+    ]
+
+
 class _KernelCache(FunctionCache):
+    _impl_class = _KernelCacheImpl
+
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         stem = Path(self.cache_path, self._impl.filename_base)
