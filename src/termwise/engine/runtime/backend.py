@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from termwise.engine.runtime.availability import kernels_work
 from termwise.engine.runtime.background import WarmUp
 from termwise.engine.runtime.context import changed_context, run_context
 from termwise.errors import InputError
@@ -56,6 +57,7 @@ def use_route(route: str) -> AbstractContextManager[None]:
     Both routes give the same results. The choice holds for the current thread or asyncio task, and
     for the threads that termwise starts from it. It overrides the variable `TERMWISE_ROUTE`.
     The classifier's SVM and logistic learners always use their kernels, except on a few dozen rows.
+    If Numba does not work, every route is plain, and one warning gives the cause.
 
     Parameters
     ----------
@@ -104,6 +106,10 @@ def use_kernels(job: str, work: float = 0, own: WarmUp | None = None) -> bool:
 
     Without `work`, say whether the job has switched already. `own` replaces the registered warm-ups.
     """
+    return _wants_kernels(job, work, own) and kernels_work()
+
+
+def _wants_kernels(job: str, work: float, own: WarmUp | None) -> bool:
     route = run_context.get().route or _default_route
     if route != "auto":
         _check_route(route, "TERMWISE_ROUTE")
