@@ -18,6 +18,7 @@ from sklearn.feature_extraction.text import (
 )
 
 from termwise import patch_sklearn
+from termwise.engine.csr import matrix
 from termwise.patching import counts, documents, tfidf
 from termwise.vectorizers.counting import job
 from tests.patching.comparing import assert_patch_changes_nothing
@@ -98,6 +99,18 @@ class TestOnTheEngine:
         monkeypatch.setattr(tfidf, "_ENTRIES_AT_ONCE", 1000)
         assert_patch_changes_nothing(fit_and_transform(TfidfVectorizer, settings, TEXTS))
         assert {message.endswith("ran on termwise.") for message in log.messages} == {True}
+
+    def test_a_transformer_after_a_counter_sums_sorted_rows(self, monkeypatch):
+        monkeypatch.setattr(tfidf, "_ENTRIES_AT_ONCE", 1000)
+        monkeypatch.setattr(matrix, "_ENTRIES_PER_SLAB", 1000)
+
+        def work():
+            unsorted = CountVectorizer(ngram_range=(1, 2)).fit_transform(TEXTS)
+            unsorted.data[::7] = 0
+            unsorted.indices[::5] = 3  # So that rows repeat a column.
+            return TfidfTransformer().fit_transform(unsorted), unsorted
+
+        assert_patch_changes_nothing(work)
 
     def test_counts_that_wrap_around_are_ranked_as_they_wrapped(self):
         texts = ["aa " * 257 + "bb bb cc cc cc"]
@@ -220,10 +233,10 @@ def test_the_transformer_on_unsorted_rows_with_repeats_and_zeros(
 
     def work():
         parts = values.astype(dtype), columns.copy(), [0, len(entries) // 3, len(entries)]
-        matrix = kind(sparse.csr_matrix(parts, (2, 5)))
-        transformer = TfidfTransformer(**settings).fit(matrix)
-        weights = transformer.transform(matrix, copy=copy)
-        return transformer, weights, matrix, weights is matrix
+        rows = kind(sparse.csr_matrix(parts, (2, 5)))
+        transformer = TfidfTransformer(**settings).fit(rows)
+        weights = transformer.transform(rows, copy=copy)
+        return transformer, weights, rows, weights is rows
 
     assert_patch_changes_nothing(work)
 

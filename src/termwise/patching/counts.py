@@ -119,7 +119,7 @@ def _within_limits(vectorizer: Any, learned: LearnedTerms) -> Flags:
     if not documents.any():
         raise ValueError(_NO_TERMS)
     fewest, most = (
-        limit if isinstance(limit, Integral) else limit * learned.counts.n_documents
+        int(limit) if isinstance(limit, Integral) else limit * learned.counts.n_documents
         for limit in (vectorizer.min_df, vectorizer.max_df)
     )
     if most < fewest:

@@ -8,6 +8,7 @@ from typing import Any
 import sklearn
 from joblib.parallel import BatchedCalls
 
+import termwise.vectorizers.hasher  # noqa: F401 - It registers the warm-ups of kernels used here.
 from termwise.patching import counts, dicts, hashes, images, tfidf
 from termwise.patching.replacement import log
 

@@ -17,7 +17,11 @@ from sklearn.utils.sparsefuncs_fast import (
     inplace_csr_row_normalize_l2,
 )
 
-from termwise.engine.csr.matrix import Matrix, configured_csr
+from termwise.engine.csr.assemble import OutputFormat, stack
+from termwise.engine.csr.count_rows import Block
+from termwise.engine.csr.matrix import Matrix, configured_csr, row_slabs
+from termwise.engine.csr.sort_rows import sorted_rows
+from termwise.engine.runtime.backend import use_kernels, warms_up
 from termwise.engine.runtime.dtypes import Array
 from termwise.engine.runtime.threads import thread_map
 from termwise.patching.replacement import Replacement, Unsupported
@@ -77,6 +81,30 @@ def _learn(transformer: Any, counts: Matrix) -> Any:
     return transformer
 
 
+def _as_floats(counts: Matrix) -> Matrix:
+    """Do `counts.astype(float64)`, which also sorts the rows and so decides how their norms round."""
+    if (
+        counts.nnz < _ENTRIES_AT_ONCE
+        or counts.indices.dtype != np.int32
+        or counts.has_canonical_format
+    ):
+        return counts.astype(np.float64)
+    n_columns, indptr = counts.shape[1], counts.indptr
+    is_sound = 0 <= counts.indices.min() <= counts.indices.max() < n_columns and not indptr[0]
+    is_sound = is_sound and indptr[-1] == len(counts.data) and (indptr[1:] >= indptr[:-1]).all()
+    if not (is_sound and use_kernels("scaling", counts.nnz)):
+        return counts.astype(np.float64)
+
+    def sort(rows: slice) -> Block:
+        offsets = indptr[rows.start : rows.stop + 1].astype(np.int64)
+        part = slice(offsets[0], offsets[-1])
+        ids, values = counts.indices[part].copy(), counts.data[part].astype(np.float64)
+        return sorted_rows(Block(offsets - part.start, ids, values), n_columns, compiled=True)
+
+    blocks = list(thread_map(sort, row_slabs(indptr)))
+    return type(counts)(stack(blocks, n_columns, OutputFormat(np.dtype(np.float64)), compiled=True))
+
+
 def transform(original: Any, self: Any, X: Any, copy: bool = True) -> Matrix:
     _check_plain(X)
     if X.shape[1] != getattr(self, "n_features_in_", None) or hasattr(self, "feature_names_in_"):
@@ -85,8 +113,7 @@ def transform(original: Any, self: Any, X: Any, copy: bool = True) -> Matrix:
     if hasattr(self, "idf_") and (type(idf) is not np.ndarray or idf.shape != X.shape[1:]):
         raise Unsupported("idf_ is not an array with a weight for each column")
 
-    # SciPy's conversion also sorts the rows, which changes how their norms round.
-    weights = (X.copy() if copy else X) if X.dtype.char in "fd" else X.astype(np.float64)
+    weights = (X.copy() if copy else X) if X.dtype.char in "fd" else _as_floats(X)
     if self.sublinear_tf:
         np.log(weights.data, out=weights.data)
         weights.data += 1
@@ -99,6 +126,12 @@ def transform(original: Any, self: Any, X: Any, copy: bool = True) -> Matrix:
     if self.norm is not None:
         weights = normalize_in_place(weights, self.norm)
     return configured_csr(weights) if "sparse_interface" in get_config() else weights
+
+
+@warms_up("scaling")
+def _warm_up() -> None:
+    row = Block(np.array([0, 1], np.int64), np.zeros(1, np.int32), np.ones(1))
+    sorted_rows(row, 1, use_kernels("scaling"))
 
 
 REPLACEMENTS = (

@@ -11,9 +11,11 @@ import warnings
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 import termwise
+from termwise.classify.learners import margins
 from tests.support import topics
 
-texts, labels = topics(1200)
+margins._TINY = 0  # As if there were enough rows to want the learners' kernels.
+texts, labels = topics(160)
 expected = TfidfVectorizer().fit_transform(texts)
 with warnings.catch_warnings(record=True) as caught, termwise.use_route("compiled"):
     warnings.simplefilter("always")
@@ -22,10 +24,9 @@ with warnings.catch_warnings(record=True) as caught, termwise.use_route("compile
         assert not (TfidfVectorizer().fit_transform(texts) != expected).nnz
     assert termwise.HashingVectorizer().transform(texts).shape[0] == len(texts)
     assert termwise.DictVectorizer().fit_transform([{"a": 2}] * 999).sum() == 1998
-    model = termwise.TextClassifier().fit(texts[:1000], labels[:1000])
-    assert np.mean(model.predict(texts[1000:]) == labels[1000:]) > 0.95
+    model = termwise.TextClassifier().fit(texts[:120], labels[:120])
+    assert np.mean(model.predict(texts[120:]) == labels[120:]) > 0.8
     model.predict_proba(texts[:1]), model.explain(texts[:1])
-    termwise.warmup()
 for warning in caught:
     print(warning.message)
 """

@@ -81,7 +81,7 @@ class _ProbesOnce:
 
 
 class _KernelCacheImpl(CompileResultCacheImpl):
-    _locator_classes = [
+    _locator_classes: list[Any] = [
         type(locator.__name__, (_ProbesOnce, locator), {})
         for locator in CompileResultCacheImpl._locator_classes  # noqa: SLF001
     ]
