@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_extraction.image import (
@@ -34,6 +34,7 @@ def picture(shape, dtype=np.float64):
 
 
 @given(SHAPES, DTYPES, st.sampled_from([None, 0, 100, 255]), st.booleans(), GRAPH_OPTIONS)
+@example((2, 2), np.float64, 255, False, {"return_as": sparse.csr_matrix})
 def test_graphs(shape, dtype, threshold, squeeze, options):
     image = picture(shape, dtype)
     mask = (

@@ -52,6 +52,8 @@ def _check_graph(shape: tuple[int, ...], mask: Any, options: dict[str, Any]) -> 
         type(mask) is not np.ndarray or (mask.dtype, mask.shape) != (bool, sides)
     ):
         raise Unsupported("the mask is not an array of booleans with the image's shape")
+    if mask is not None and not mask.any():
+        raise Unsupported("the mask keeps no pixel")
 
 
 def img_to_graph(original: Any, img: Any, *, mask: Any = None, **options: Any) -> Matrix:
