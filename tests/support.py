@@ -1,9 +1,16 @@
 """Generated text and comparisons that several test files share."""
 
+import os
+from contextlib import nullcontext
+
 import numpy as np
+import pytest
+import sklearn
 from hypothesis import strategies as st
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
+
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
 AWKWARD = [
     *["the", "The", "CAT", "cat", "a", "I", "and", "x1", "a_b", "running", "don't", "42"],
@@ -60,6 +67,15 @@ def corpora():
 
 def ngram_ranges():
     return st.sampled_from([(1, 1), (1, 2), (2, 2), (1, 3), (2, 4), (3, 6)])
+
+
+def sparse_interface(name):
+    """Set scikit-learn's option for a block. Before 1.9 there is none, so arrays skip the test."""
+    if "sparse_interface" in sklearn.get_config():
+        return sklearn.config_context(sparse_interface=name)
+    if name == "sparray":
+        pytest.skip("needs scikit-learn 1.9")
+    return nullcontext()
 
 
 def assert_same_matrix(ours, theirs):

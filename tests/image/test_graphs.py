@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -9,6 +8,7 @@ from sklearn.feature_extraction import image as reference
 
 from termwise.image import grid_to_graph, img_to_graph
 from tests.image.strategies import images, sides
+from tests.support import sparse_interface
 
 pytestmark = pytest.mark.kernels
 
@@ -54,7 +54,7 @@ def test_a_graph_built_on_threads_equals_sklearn(density):
     [np.ndarray, sparse.coo_array, sparse.coo_matrix, sparse.csr_array, sparse.lil_matrix],
 )
 def test_the_return_type_is_sklearns(interface, return_as):
-    with sklearn.config_context(sparse_interface=interface):
+    with sparse_interface(interface):
         graph = grid_to_graph(3, 2, return_as=return_as)
         expected = reference.grid_to_graph(3, 2, return_as=return_as)
     assert type(graph) is type(expected)

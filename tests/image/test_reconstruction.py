@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction import image as reference
 
@@ -16,6 +16,16 @@ pytestmark = pytest.mark.kernels
 @given(tiled_images(dtypes=("f8", "u1", "f2", ">f8")))
 def test_disagreeing_patches_are_averaged_as_in_sklearn(route, case):
     image, patch_size = case
+    # Older releases of scikit-learn miscount the overlaps of patches of over half the image.
+    ones = reference.extract_patches_2d(np.ones(image.shape), patch_size)
+    assume(
+        (
+            reference.reconstruct_from_patches_2d(
+                ones.reshape(-1, *patch_size, *image.shape[2:]), image.shape
+            )
+            == 1
+        ).all()
+    )
     patches = np.random.default_rng(0).permuted(reference.extract_patches_2d(image, patch_size))
     patches = patches.reshape(-1, *patch_size, *image.shape[2:])
     expected = reference.reconstruct_from_patches_2d(patches, image.shape)

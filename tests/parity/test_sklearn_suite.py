@@ -35,6 +35,6 @@ globals().update(BORROWED)
 
 
 def test_all_public_cases_are_borrowed_and_see_termwise():
-    assert count_cases(BORROWED) >= 190
+    assert count_cases(BORROWED) >= 189  # scikit-learn 1.6 has the fewest.
     assert sys.modules["borrowed_test_text"].CountVectorizer is termwise.CountVectorizer
     assert sys.modules["borrowed_test_image"].img_to_graph is termwise.img_to_graph

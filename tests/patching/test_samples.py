@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction import DictVectorizer, FeatureHasher
 
 from termwise import use_route
 from tests.patching.comparing import assert_patch_changes_nothing
+from tests.support import sparse_interface
 
 NAMES = st.sampled_from(["a", "b", "c", "a=b", "", "é", "猫", "한", "\0"])
 VALUES = NAMES | st.sampled_from(
@@ -68,8 +68,7 @@ def test_odd_values(value):
 @pytest.mark.parametrize("interface", ["spmatrix", "sparray"])
 def test_plain_samples_run_on_termwise(interface, log):
     samples = [{"town": "York", "age": 3}]
-    settings = {"sparse_interface": interface} if "sparse_interface" in sklearn.get_config() else {}
-    with sklearn.config_context(**settings):
+    with sparse_interface(interface):
         assert_patch_changes_nothing(vectorize(samples))
         assert_patch_changes_nothing(lambda: FeatureHasher().transform(samples))
     assert [message.endswith("ran on termwise.") for message in log.messages] == [True] * 4

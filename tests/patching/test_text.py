@@ -6,7 +6,6 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -22,7 +21,7 @@ from termwise.engine.csr import matrix
 from termwise.patching import counts, documents, tfidf
 from termwise.vectorizers.counting import job
 from tests.patching.comparing import assert_patch_changes_nothing
-from tests.support import corpora, ngram_ranges, random_words
+from tests.support import corpora, ngram_ranges, random_words, sparse_interface
 
 
 def options(**choices):
@@ -202,10 +201,9 @@ class TestOnTheEngine:
 
         assert_patch_changes_nothing(work)
 
-    @pytest.mark.skipif("sparse_interface" not in sklearn.get_config(), reason="scikit-learn 1.9")
     @pytest.mark.parametrize("kind", [CountVectorizer, TfidfVectorizer, HashingVectorizer])
     def test_sparse_arrays(self, kind):
-        with sklearn.config_context(sparse_interface="sparray"):
+        with sparse_interface("sparray"):
             assert_patch_changes_nothing(fit_and_transform(kind, {}, TEXTS[:9]))
 
 

@@ -5,7 +5,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -19,6 +18,7 @@ from tests.support import (
     corpora,
     ngram_ranges,
     random_words,
+    sparse_interface,
 )
 
 pytestmark = pytest.mark.usefixtures("route")
@@ -124,7 +124,7 @@ def test_files_are_read_while_their_generator_holds_them_open():
 
 
 def test_output_follows_the_sparse_interface():
-    with sklearn.config_context(sparse_interface="sparray"):
+    with sparse_interface("sparray"):
         counts = CountVectorizer().fit_transform(FRUIT)
     assert type(counts) is sparse.csr_array
     counts.check_format()

@@ -11,10 +11,13 @@ from scipy import sparse
 from sklearn.utils._param_validation import Interval, validate_parameter_constraints
 
 from termwise.engine.csr.assemble import check_fits
-from termwise.engine.csr.matrix import unchecked, wants_sparse_arrays
+from termwise.engine.csr.matrix import sparse_interface, unchecked
 from termwise.engine.runtime.dtypes import Array, Flags
 from termwise.errors import InputError
 from termwise.image.edges import Entries, Shape, graph_entries
+
+_COO = sparse.coo_array if sparse_interface() else sparse.coo_matrix
+"""scikit-learn's default for `return_as`, which was the matrix before 1.9."""
 
 _SIDE = [Interval(Integral, 1, None, closed="left")]
 _CONSTRAINTS = {
@@ -69,14 +72,15 @@ def _coo(entries: Entries, kind: Any) -> Any:
 
 def _returned(entries: Entries, return_as: type) -> Any:
     """Take the format from `return_as`, and matrix or array from scikit-learn's configuration."""
-    arrays = wants_sparse_arrays()
+    wanted = sparse_interface()
+    arrays = wanted == "sparray" if wanted else issubclass(return_as, sparse.sparray)
     if return_as in (sparse.coo_array, sparse.coo_matrix):
         return _coo(entries, sparse.coo_array if arrays else sparse.coo_matrix)
     graph = _coo(entries, sparse.coo_array)
     if return_as is np.ndarray:
         return graph.toarray()
     graph = return_as(graph)
-    if sparse.issparse(graph) and isinstance(graph, sparse.sparray) != arrays:
+    if wanted and sparse.issparse(graph) and isinstance(graph, sparse.sparray) != arrays:
         return getattr(sparse, f"{graph.format}_{'array' if arrays else 'matrix'}")(graph)
     return graph
 
@@ -85,7 +89,7 @@ def img_to_graph(
     img: ArrayLike,
     *,
     mask: Array | None = None,
-    return_as: type = sparse.coo_array,
+    return_as: type = _COO,
     dtype: DTypeLike | None = None,
 ) -> Any:
     """Link neighbouring pixels by the absolute difference of their values.
@@ -101,7 +105,8 @@ def img_to_graph(
         the image's height and width and serves for every channel.
     return_as : type, default=scipy.sparse.coo_array
         `np.ndarray`, or a sparse class, which sets the format. Whether the result is a sparse
-        matrix or a sparse array follows `sklearn.set_config(sparse_interface=...)`.
+        matrix or a sparse array follows `sklearn.set_config(sparse_interface=...)` or, before
+        scikit-learn 1.9, this class.
     dtype : dtype, default=None
         The graph's dtype. None takes the image's, widened if a difference does not fit in it.
 
@@ -135,7 +140,7 @@ def grid_to_graph(
     n_z: int = 1,
     *,
     mask: Array | None = None,
-    return_as: type = sparse.coo_array,
+    return_as: type = _COO,
     dtype: DTypeLike | None = int,
 ) -> Any:
     """Link each point of a grid to itself and to its neighbours, with a weight of one.

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
 from sklearn.base import _fit_context
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
@@ -125,7 +124,7 @@ def transform(original: Any, self: Any, X: Any, copy: bool = True) -> Matrix:
         list(thread_map(weigh, _parts(len(weights.data))))
     if self.norm is not None:
         weights = normalize_in_place(weights, self.norm)
-    return configured_csr(weights) if "sparse_interface" in get_config() else weights
+    return configured_csr(weights)
 
 
 @warms_up("scaling")

@@ -16,12 +16,14 @@ Matrix: TypeAlias = Any
 _ENTRIES_PER_SLAB = 2**18
 
 
-def wants_sparse_arrays() -> bool:
-    """Say whether `sklearn.set_config(sparse_interface=...)` asks for arrays, not matrices."""
+def sparse_interface() -> str | None:
+    """Return what `sklearn.set_config(sparse_interface=...)` asks for: "spmatrix" or "sparray".
+
+    Before scikit-learn 1.9 it is None. New results are then matrices, and a given array stays one.
+    """
     # If scikit-learn has not been imported, which is slow, nobody has configured it.
     get_config = getattr(sys.modules.get("sklearn"), "get_config", None)
-    # Before scikit-learn 1.9 there is no such setting, and results are always matrices.
-    return get_config is not None and get_config().get("sparse_interface") == "sparray"
+    return "spmatrix" if get_config is None else get_config().get("sparse_interface")
 
 
 def index_dtype(*sizes: int) -> type[np.signedinteger[Any]]:
@@ -49,7 +51,7 @@ def unchecked(kind: Any, parts: dict[str, Any], is_canonical: bool, dtype: Any =
 
 def sorted_csr(data: Array, indices: Array, indptr: Array, n_columns: int) -> Matrix:
     """Wrap rows that are sorted and free of duplicates, with both index arrays of one type."""
-    kind = sparse.csr_array if wants_sparse_arrays() else sparse.csr_matrix
+    kind = sparse.csr_array if sparse_interface() == "sparray" else sparse.csr_matrix
     shape = len(indptr) - 1, n_columns
     parts = {"data": data, "indices": indices, "indptr": indptr, "_shape": shape}
     return unchecked(kind, parts, is_canonical=True)
@@ -57,7 +59,9 @@ def sorted_csr(data: Array, indices: Array, indptr: Array, n_columns: int) -> Ma
 
 def configured_csr(matrix: Any) -> Matrix:
     """Return any matrix as the configured CSR type, sharing its arrays where possible."""
-    kind = sparse.csr_array if wants_sparse_arrays() else sparse.csr_matrix
+    wanted = sparse_interface()
+    is_array = wanted == "sparray" if wanted else isinstance(matrix, sparse.sparray)
+    kind = sparse.csr_array if is_array else sparse.csr_matrix
     return matrix if isinstance(matrix, kind) else kind(matrix)
 
 
