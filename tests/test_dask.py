@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 import termwise
 from termwise.cli.main import main
 from termwise.engine.runtime.threads import thread_count
-from tests.support import assert_same_matrix, prose, topics
+from tests.support import assert_same_matrix, needs_posix, prose, topics
 
 pytestmark = pytest.mark.xdist_group("cluster")
 TEXTS, LABELS = map(
@@ -97,6 +97,7 @@ def test_near_duplicates_in_other_partitions_share_a_fold(kept, monkeypatch):
     assert 50 < held["rows"] <= 600 and held["accuracy"] < 0.6
 
 
+@needs_posix
 def test_losing_a_worker_changes_nothing(frame, tmp_path):
     flag = tmp_path / "lost"
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from collections import deque
 from types import SimpleNamespace
@@ -18,6 +19,8 @@ def shell(tmp_path, monkeypatch, capfd):
 
     def run(line, status=0):
         capfd.readouterr()
+        # shlex would take the backslashes of a Windows path for escapes.
+        line = re.sub(r"\b[A-Z]:\\\S*", lambda path: path[0].replace("\\", "/"), line)
         got = main(shlex.split(line))
         out, err = capfd.readouterr()
         assert got == status, err

@@ -21,7 +21,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import termwise
 from termwise.cli.main import main
 from termwise.engine.jit import compiling
-from tests.support import topics
+from tests.support import needs_posix, topics
 
 COMMAND = [sys.executable, "-m", "termwise"]
 TEXTS, LABELS = topics(120, ["007", "[/quote]", "体育"])
@@ -286,6 +286,7 @@ def test_a_closed_pipe_ends_quietly(trained):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
+@needs_posix
 def test_ctrl_c_ends_quietly_and_leaves_no_file(trained, tmp_path):
     command = [*COMMAND, "predict", trained / "model", "-", "-o", tmp_path / "out.csv"]
     restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
@@ -299,6 +300,7 @@ def test_ctrl_c_ends_quietly_and_leaves_no_file(trained, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@needs_posix
 def test_a_terminal_gets_a_progress_bar(trained, tmp_path):
     ours, theirs = os.openpty()
     command = [*COMMAND, "train", trained / "data.csv", "--learner", "nb", "-o", tmp_path / "model"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import termwise
+from tests.support import needs_posix
 
 PROGRAM = """
 from termwise.engine.jit.compiling import announcers
@@ -70,6 +71,7 @@ def test_an_edited_callee_in_another_folder_of_the_engine_takes_effect(start, tm
     assert printed(start(program)) == ["2"]
 
 
+@needs_posix
 def test_an_install_with_nowhere_to_write_works(start, tmp_path):
     # A file in each cache folder's place stops even root from writing there.
     blocker = tmp_path / "termwise/engine/termdict/__pycache__"

@@ -1,3 +1,4 @@
+from tests.support import needs_posix
 from tests.tables.reading import labelled, pairs, refusal, texts
 
 
@@ -14,6 +15,7 @@ def test_a_flat_folder_has_texts_without_labels(file, tmp_path):
     assert texts(tmp_path) == ["one\r\ntwo"]
 
 
+@needs_posix
 def test_a_link_back_up_is_followed_once(file, tmp_path):
     file("a", "pos/1.txt")
     (tmp_path / "pos/loop").symlink_to(tmp_path)

@@ -8,6 +8,7 @@ import pytest
 
 from termwise.tables import InputError
 from termwise.tables.writers.atomic import atomic_output, check_output
+from tests.support import needs_posix
 from tests.tables.reading import write
 
 
@@ -20,6 +21,7 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(file, tmp_path, failure)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
 
 
+@needs_posix
 def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode(tmp_path):
     path = tmp_path / "model"
     before = os.umask(0o027)
@@ -35,6 +37,7 @@ def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode(tmp_path):
         os.umask(before)
 
 
+@needs_posix
 def test_a_link_is_written_through(file, tmp_path):
     target, link = file("old"), tmp_path / "link"
     link.symlink_to(target)
@@ -43,6 +46,7 @@ def test_a_link_is_written_through(file, tmp_path):
     assert link.is_symlink() and target.read_text() == "new"
 
 
+@needs_posix
 def test_an_input_is_refused_however_it_is_reached(file, tmp_path, monkeypatch):
     data = file("a", "corpus/pos/1.txt")
     soft, hard = tmp_path / "soft", tmp_path / "hard"
@@ -56,6 +60,7 @@ def test_an_input_is_refused_however_it_is_reached(file, tmp_path, monkeypatch):
                     check_output(output, [source])
 
 
+@needs_posix
 def test_places_that_cannot_hold_a_file_are_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name, cause in [("", "is a folder"), ("gone/out", "does not exist"), ("pipe", "a pipe")]:
