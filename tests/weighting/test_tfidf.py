@@ -25,7 +25,7 @@ OPTIONS = st.fixed_dictionaries(
 @given(COUNTS, OPTIONS, st.sampled_from([np.asarray, sparse.csr_matrix, sparse.csc_array]))
 def test_weights_equal_sklearn_and_leave_the_input_alone(counts, options, container):
     given_counts = container(counts.copy())
-    expected = sklearn_text.TfidfTransformer(**options).fit_transform(counts)
+    expected = sklearn_text.TfidfTransformer(**options).fit_transform(given_counts.copy())
     assert_same_matrix(TfidfTransformer(**options).fit_transform(given_counts), expected)
     assert_same_matrix(TfidfTransformer(**options).fit(counts).transform(given_counts), expected)
     assert (sparse.csr_array(given_counts).toarray() == counts).all()

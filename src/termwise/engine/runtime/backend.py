@@ -77,8 +77,8 @@ def use_route(route: str) -> AbstractContextManager[None]:
     --------
     >>> import termwise
     >>> with termwise.use_route("plain"):
-    ...     termwise.CountVectorizer().fit_transform(["no compiler needed"]).sum()
-    np.int64(3)
+    ...     termwise.CountVectorizer().fit_transform(["no compiler needed"]).nnz
+    3
     """
     _check_route(route, "route")
     return changed_context(route=route)
