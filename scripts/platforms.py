@@ -62,9 +62,8 @@ def run_suite(name: str, resolution: str, pytest_options: Sequence[str]) -> None
     options = "--resolution", resolution, "--only-binary", ":all:", "--extra", "dev"
     python = native_python(name, *options)
     run("uv", "pip", "list", "--python", python)
-    run(
-        python, "-m", "pytest", "-q", *pytest_options, NUMBA_CACHE_DIR=str(BUILD / name / "kernels")
-    )
+    kernels = str(BUILD / name / "kernels")
+    run(python, "-m", "pytest", "-q", *pytest_options, NUMBA_CACHE_DIR=kernels)
 
 
 def foreign_python(folder: Path, conda_platform: str, wheel_platform: str, packages: str) -> None:

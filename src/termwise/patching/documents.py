@@ -139,9 +139,8 @@ def _preprocessed(vectorizer: Any, documents: Iterable[Any]) -> Iterator[str]:
     for document in documents:
         text = preprocess(vectorizer.decode(document))
         if type(text) is not str:
-            vectorizer._white_spaces.match(
-                text
-            )  # Raises what a pattern raises for anything but text.
+            # Unless it is a subclass of str, this raises what scikit-learn's patterns raise.
+            vectorizer._white_spaces.match(text)
             text = as_plain_str(text)
         yield text
 

@@ -11,7 +11,7 @@ log = logging.getLogger("termwise.patching")
 
 
 class Unsupported(Exception):
-    """Hands a call to scikit-learn's code. The message is the reason, for the log.
+    """Hands a call to scikit-learn's code. The reason goes to the log.
 
     It must be raised before any of the user's callables is run. If an iterator has been read from,
     `arguments` must be given, to take the place of the call's own.
@@ -71,14 +71,11 @@ class Hooks:
     """The attributes of a class that a replacement would bypass, and that users may override."""
 
     def __init__(self, kind: type, *names: str) -> None:
-        # One that was assigned to the class before now, from another module, is an override too.
-        found = {name: getattr(kind, name, None) for name in names}
-        self._own = {
-            name: None
-            if isfunction(value) and not value.__module__.startswith("sklearn.")
-            else value
-            for name, value in found.items()
-        }
+        self._own = {name: getattr(kind, name, None) for name in names}
+        for name, value in self._own.items():
+            # One that another module has already assigned to the class is an override too.
+            if isfunction(value) and not value.__module__.startswith("sklearn."):
+                self._own[name] = None
 
     def refuse_overrides(self, estimator: Any) -> None:
         kind, attributes = type(estimator), vars(estimator)
