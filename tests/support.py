@@ -118,15 +118,27 @@ def prose(n, seed=0, length=12, letters=(3, 9)):
     return [" ".join(words[row * length : (row + 1) * length]) for row in range(n)]
 
 
+def zipf(rng, exponent):
+    """Draw by Devroye's rejection method. `rng.zipf` gives other numbers on older NumPy."""
+    power = exponent - 1
+    least, base = (2.0**63) ** -power, 2.0**power
+    while True:
+        share, height = rng.random(), rng.random()
+        number = float(int((share * least + (1 - share)) ** (-1 / power)))
+        ratio = (1 + 1 / number) ** power
+        if number < 2.0**63 and height * number * (ratio - 1) / (base - 1) <= ratio / base:
+            return int(number)
+
+
 def topics(n, classes=("sport", "money", "food"), seed=0, own_share=0.35):
     """Texts of common words and a share of words that belong to their class, with their labels."""
     rng = np.random.default_rng(seed)
     labels = [classes[row % len(classes)] for row in range(n)]
     texts = [
         " ".join(
-            f"{label}{rng.zipf(1.5) % 30}"
+            f"{label}{zipf(rng, 1.5) % 30}"
             if rng.random() < own_share
-            else f"w{rng.zipf(1.3) % 500}"
+            else f"w{zipf(rng, 1.3) % 500}"
             for _ in range(rng.integers(6, 20))
         )
         for label in labels

@@ -8,6 +8,11 @@ from termwise.tables import Source, read_rows
 from tests.tables.reading import labelled, refusal, texts
 
 
+needs_writable_views = pytest.mark.skipif(
+    int(pa.__version__.split(".")[0]) < 21, reason="this PyArrow cannot write string views"
+)
+
+
 @pytest.fixture
 def parquet(tmp_path):
     def write(**columns):
@@ -25,7 +30,7 @@ def parquet(tmp_path):
         (pa.array([1.0, float("nan")]), "1.0"),
         (pa.array([0.1, None], pa.float32()), "0.1"),
         (pa.array([" x", None]).dictionary_encode(), "x"),
-        (pa.array(["x", ""], pa.string_view()), "x"),
+        pytest.param(pa.array(["x", ""], pa.string_view()), "x", marks=needs_writable_views),
         (pa.array([b"x", None]), "x"),
         (pa.array([[1, 2], None]), ["1", "2"]),
     ],
