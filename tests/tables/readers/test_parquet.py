@@ -7,7 +7,6 @@ import pytest
 from termwise.tables import Source, read_rows
 from tests.tables.reading import labelled, refusal, texts
 
-
 needs_writable_views = pytest.mark.skipif(
     int(pa.__version__.split(".")[0]) < 21, reason="this PyArrow cannot write string views"
 )
