@@ -12,6 +12,8 @@ from .classify.classifier import TextClassifier as TextClassifier
 from .engine.runtime.backend import use_route as use_route
 from .image import grid_to_graph as grid_to_graph
 from .image import img_to_graph as img_to_graph
+from .patching.switch import patch_sklearn as patch_sklearn
+from .patching.switch import unpatch_sklearn as unpatch_sklearn
 from .persistence.convert import from_sklearn as from_sklearn
 from .persistence.convert import to_sklearn as to_sklearn
 from .persistence.file import load as load

@@ -18,6 +18,7 @@ _MODULES = (
     "weighting.weighter",
     "engine.csr.neighbors",
     "image.reconstruction",
+    "patching.switch",
 )
 """Each registers its warm-ups as it is imported."""
 _MOST_PROCESSES = 4

@@ -16,6 +16,7 @@ from termwise.cli.commands import (
     keywords,
     match,
     predict,
+    run,
     search,
     terms,
     train,
@@ -36,6 +37,7 @@ COMMANDS = (
     dedupe,
     keywords,
     vectorize,
+    run,
     warmup,
 )
 """In the order of the help. A command is named as its module is."""
@@ -75,7 +77,10 @@ def build_parser() -> argparse.ArgumentParser:
         )
         parser.set_defaults(run=module.run, prints_rows=False)
         command = Arguments(parser)
-        command.flag("--json", "print the result as JSON")
-        command.flag("--traceback", "show where an error arose")
+        if module is run:
+            parser.set_defaults(refuse=parser.error)
+        else:
+            command.flag("--json", "print the result as JSON")
+            command.flag("--traceback", "show where an error arose")
         module.add_arguments(command)
     return top

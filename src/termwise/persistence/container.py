@@ -13,6 +13,7 @@ import safetensors
 import safetensors.numpy
 
 from termwise.analysis import word_rule
+from termwise.analysis.stems import stemmer_package
 from termwise.classify.model import Model
 from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
@@ -38,7 +39,7 @@ def _checksum(body: str, arrays: dict[str, Array]) -> str:
 
 
 def version_of(part: str) -> str:
-    packages = {"segmenter": "rjieba", "stemmer": "PyStemmer"}
+    packages = {"segmenter": "rjieba", "stemmer": stemmer_package()}
     if part not in packages:
         return str(word_rule.VERSION)
     from importlib import metadata

@@ -35,7 +35,7 @@ from termwise.vectorizers.overrides import refuse_private_overrides
 _NO_COUNTERPART = "_add_iterable_element", "_transform"
 
 
-class _Names:
+class FeatureNames:
     """Numbers feature names as they come: in a `StringTable` while they come packed, then in a dict."""
 
     def __init__(self) -> None:
@@ -129,7 +129,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
             This vectorizer.
         """
         self._validate_params()
-        names = _Names()
+        names = FeatureNames()
         deque(self._blocks(X, names, np.dtype(np.float64)), maxlen=0)
         self._set_names(names.listed(self.sort)[0])
         return self
@@ -148,7 +148,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
             A row for each sample. It is a CSR matrix if `sparse`.
         """
         self._validate_params()
-        names = _Names()
+        names = FeatureNames()
         blocks = list(self._blocks(X, names, np.dtype(self.dtype)))
         listed, ids = names.listed(self.sort)
         matrix = self._matrix(blocks, inverse_map(ids, len(ids)), len(ids))
@@ -168,7 +168,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
         {rows}
         """
         check_is_fitted(self, ["feature_names_", "vocabulary_"])
-        names, n_columns = _Names(), len(self.vocabulary_)
+        names, n_columns = FeatureNames(), len(self.vocabulary_)
         blocks = list(self._blocks(X, names, np.dtype(self.dtype)))
         listed = names.listed(sort=False)[0]
         column_of = np.fromiter(map(self.vocabulary_.get, listed, repeat(-1)), np.int32)
@@ -259,7 +259,7 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
             features.append((f"{key!s}{self.separator}{text!s}", 1))
         return features
 
-    def _blocks(self, samples: Any, names: _Names, dtype: np.dtype[Any]) -> Iterator[Block]:
+    def _blocks(self, samples: Any, names: FeatureNames, dtype: np.dtype[Any]) -> Iterator[Block]:
         refuse_private_overrides(self, _NO_COUNTERPART, "change the samples beforehand")
         samples = [samples] if isinstance(samples, Mapping) else samples
         for batch in mapping_batches(samples, self._expand):

@@ -55,8 +55,8 @@ class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=
     Examples
     --------
     >>> vectorizer = HashingVectorizer(n_features=8, norm=None)
-    >>> vectorizer.transform(["tea for two, two for tea"]).sum()
-    np.float64(2.0)
+    >>> vectorizer.transform(["tea for two, two for tea"]).sum().item()
+    2.0
     """
 
     _parameter_constraints = {

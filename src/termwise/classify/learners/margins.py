@@ -14,6 +14,7 @@ from scipy import optimize, sparse, special
 from termwise.classify.learners.descent import INTERCEPT_SCALING, LANES, descend
 from termwise.classify.learners.linear import LinearScorer, WeightedRows
 from termwise.classify.learners.pruning import MOST_DENSE_CLASSES, pruned_dense
+from termwise.engine.runtime.availability import kernels_work
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
 
@@ -149,7 +150,7 @@ def fit_in_memory(
 
 
 def _fit(rows: WeightedRows, objective: Objective, start: LinearScorer | None) -> LinearScorer:
-    if rows.features.nnz * len(objective.class_costs) > _TINY:
+    if rows.features.nnz * len(objective.class_costs) > _TINY and kernels_work():
         return _fit_by_descent(rows, objective, start)
     return fit_by_lbfgs(
         lambda function, *shared: function(rows, *shared), objective, rows.features.shape[1], start
