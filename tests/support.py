@@ -1,9 +1,16 @@
 """Generated text and comparisons that several test files share."""
 
+import os
+from contextlib import nullcontext
+
 import numpy as np
+import pytest
+import sklearn
 from hypothesis import strategies as st
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
+
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
 AWKWARD = [
     *["the", "The", "CAT", "cat", "a", "I", "and", "x1", "a_b", "running", "don't", "42"],
@@ -62,6 +69,15 @@ def ngram_ranges():
     return st.sampled_from([(1, 1), (1, 2), (2, 2), (1, 3), (2, 4), (3, 6)])
 
 
+def sparse_interface(name):
+    """Set scikit-learn's option for a block. Before 1.9 there is none, so arrays skip the test."""
+    if "sparse_interface" in sklearn.get_config():
+        return sklearn.config_context(sparse_interface=name)
+    if name == "sparray":
+        pytest.skip("needs scikit-learn 1.9")
+    return nullcontext()
+
+
 def assert_same_matrix(ours, theirs):
     assert (type(ours), ours.shape, ours.dtype) == (type(theirs), theirs.shape, theirs.dtype)
     theirs = theirs.sorted_indices()
@@ -102,15 +118,27 @@ def prose(n, seed=0, length=12, letters=(3, 9)):
     return [" ".join(words[row * length : (row + 1) * length]) for row in range(n)]
 
 
+def zipf(rng, exponent):
+    """Draw by Devroye's rejection method. `rng.zipf` gives other numbers on older NumPy."""
+    power = exponent - 1
+    least, base = (2.0**63) ** -power, 2.0**power
+    while True:
+        share, height = rng.random(), rng.random()
+        number = float(int((share * least + (1 - share)) ** (-1 / power)))
+        ratio = (1 + 1 / number) ** power
+        if number < 2.0**63 and height * number * (ratio - 1) / (base - 1) <= ratio / base:
+            return int(number)
+
+
 def topics(n, classes=("sport", "money", "food"), seed=0, own_share=0.35):
     """Texts of common words and a share of words that belong to their class, with their labels."""
     rng = np.random.default_rng(seed)
     labels = [classes[row % len(classes)] for row in range(n)]
     texts = [
         " ".join(
-            f"{label}{rng.zipf(1.5) % 30}"
+            f"{label}{zipf(rng, 1.5) % 30}"
             if rng.random() < own_share
-            else f"w{rng.zipf(1.3) % 500}"
+            else f"w{zipf(rng, 1.3) % 500}"
             for _ in range(rng.integers(6, 20))
         )
         for label in labels

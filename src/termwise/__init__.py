@@ -5,7 +5,7 @@ The names in `__init__.pyi` load on first use, so that importing the package cos
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
 

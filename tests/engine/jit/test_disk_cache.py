@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import termwise
+from tests.support import needs_posix
 
 PROGRAM = """
 from termwise.engine.jit.compiling import announcers
@@ -70,12 +71,19 @@ def test_an_edited_callee_in_another_folder_of_the_engine_takes_effect(start, tm
     assert printed(start(program)) == ["2"]
 
 
+@needs_posix
 def test_an_install_with_nowhere_to_write_works(start, tmp_path):
     # A file in each cache folder's place stops even root from writing there.
     blocker = tmp_path / "termwise/engine/termdict/__pycache__"
     blocker.touch()
     assert printed(start(HOME=str(blocker), XDG_CACHE_HOME=str(blocker)))[-1] == HASH_OF_FOO
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_no_folder_is_probed_with_tempfile(start):
+    # On Windows, tempfile would retry an unwritable folder for hours.
+    program = f"import numba, tempfile\ndel tempfile.TemporaryFile\n{PROGRAM}"
+    assert printed(start(program)) == ["compiling", HASH_OF_FOO]
 
 
 def test_a_few_sentences_never_import_the_compiler(start):
