@@ -20,10 +20,10 @@ def test_the_temperature_that_made_the_labels_is_found():
 
 
 def test_the_threshold_for_several_labels_maximises_micro_f1():
-    scores = np.array([[0.9, 0.4, -0.5], [-0.2, -0.6, -0.9], [0.1, 0.8, 0.2], [0.7, -0.1, 0.3]])
+    scores = np.array([[9, -3, -9], [-4.8, -6, -9], [-7, 8, -5], [7, -8, -4]])
     truth = np.array([[1, 1, 0], [1, 0, 0], [0, 1, 0], [1, 0, 1]], bool)
     calibration = fit_calibration(scores, truth, multilabel=True)
-    assert calibration.threshold == pytest.approx(0.25)
+    assert calibration.threshold == pytest.approx(-4.5)
     assert (calibration.decide(scores)[0] == truth).all()
 
 
@@ -88,3 +88,12 @@ def test_out_of_scope_texts_on_a_real_corpus(corpus):
     passed = ~fitted.needs_review(texts, 0.95)
     assert passed.mean() >= 0.85 and (fitted.predict(texts) == labels)[passed].mean() >= 0.95
     assert fitted.needs_review(corpus("clinc150", "out-of-scope-test")[0], 0.95).mean() >= 0.65
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_label_that_is_more_likely_than_not_is_given(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.random((12, 3)) < 0.4
+    calibration = fit_calibration(truth + rng.normal(0, 0.7, truth.shape), truth, multilabel=True)
+    fresh = rng.normal(0.5, 1, (200, 3))
+    assert calibration.choose(fresh)[calibration.probabilities(fresh) > 0.5].all()

@@ -90,5 +90,6 @@ def fit_calibration(
         return Calibration(*_fit_softmax(gaps_to_best(scores), targets))
     targets = np.where(truth, 1 - smoothing, 1 / ((~truth).sum() + 2))
     slope, offset = _fit_sigmoid(scores.astype(np.float64), targets)
-    threshold = _best_threshold(scores, truth, allows_none)
+    # A label that is more likely than not is always given. Few rows can favour a higher threshold.
+    threshold = min(_best_threshold(scores, truth, allows_none), -offset / slope)
     return Calibration(slope, offset=offset, threshold=threshold, allows_none=allows_none)
