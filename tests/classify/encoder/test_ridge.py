@@ -1,3 +1,5 @@
+from threading import Event
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -5,6 +7,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
 from termwise.classify.encoder import ridge
+from termwise.engine.runtime.context import changed_context
+from termwise.engine.runtime.threads import Cancelled
 
 
 def blobs(n, seed):
@@ -13,8 +17,10 @@ def blobs(n, seed):
     return normalize(vectors).astype(np.float32), np.eye(4)[labels]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_scores_equal_sklearns_kernel_ridge(seed):
+@pytest.mark.parametrize(("seed", "block"), [(0, 512), (1, 20), (2, 3)])
+def test_scores_equal_sklearns_kernel_ridge(seed, block, monkeypatch):
+    monkeypatch.setattr(ridge, "_COLUMNS_AT_ONCE", block)
+    monkeypatch.setattr(ridge, "_CLASSES_AT_ONCE", block)
     (vectors, targets), (fresh, _) = blobs(80, seed), blobs(300, 9)
     weights = np.random.default_rng(seed).uniform(0.2, 5, 80)
     scorer = ridge.fit_ridge(ridge.VectorRows(vectors, sparse.csr_array(targets), weights), 0)
@@ -44,3 +50,18 @@ def test_copies_with_huge_weights_and_opposite_labels_stay_solvable():
     targets = sparse.csr_array(np.eye(2)[np.arange(1000) % 2])
     scorer = ridge.fit_ridge(ridge.VectorRows(vectors, targets, np.full(1000, 1e20)), 0)
     np.testing.assert_allclose(scorer(vectors[:1]), 0.5, atol=0.02)
+
+
+def test_an_interrupt_stops_the_solver_after_one_block(monkeypatch):
+    (vectors, targets), interrupted, sizes = blobs(1000, 0), Event(), []
+    cholesky = ridge.linalg.cholesky
+
+    def interrupt(square, **options):
+        interrupted.set()
+        sizes.append(len(square))
+        return cholesky(square, **options)
+
+    monkeypatch.setattr(ridge.linalg, "cholesky", interrupt)
+    with changed_context(cancellations=(interrupted,)), pytest.raises(Cancelled):
+        ridge.fit_ridge(ridge.VectorRows(vectors, sparse.csr_array(targets), np.ones(1000)), 0)
+    assert sizes == [512]

@@ -21,6 +21,8 @@ _RIDGE = 0.1
 _LEAST_RIDGE = 0.01
 """However much a row weighs, the system stays solvable in single precision."""
 _ROWS_AT_ONCE = 1024
+_COLUMNS_AT_ONCE = 512
+_CLASSES_AT_ONCE = 64
 
 
 class VectorRows(NamedTuple):
@@ -49,6 +51,24 @@ def _merged(rows: VectorRows, seed: int) -> VectorRows:
     return VectorRows(unit_length(means @ vectors), means @ targets, totals)
 
 
+def _cholesky_factor(centres: Floats, ridges: Floats) -> Floats:
+    """Return the lower Cholesky factor of the centres' similarities, with `ridges` on the diagonal.
+
+    It is built a block of columns at a time, since Ctrl-C would wait for one whole call of LAPACK.
+    """
+    factor = np.zeros((len(centres), len(centres)), np.float32)
+    for start in range(0, len(centres), _COLUMNS_AT_ONCE):
+        raise_if_cancelled()
+        end = min(start + _COLUMNS_AT_ONCE, len(centres))
+        block = similarities(centres[start:], centres[start:end], _GAMMA)
+        block -= factor[start:, :start] @ factor[start:end, :start].T
+        square, below = np.split(block, [end - start])
+        square[np.diag_indices(len(square))] += ridges[start:end]
+        factor[start:end, start:end] = corner = linalg.cholesky(square, lower=True)
+        factor[end:, start:end] = linalg.solve_triangular(corner, below.T, lower=True).T
+    return factor
+
+
 def fit_ridge(rows: VectorRows, seed: int) -> KernelScorer:
     """Minimise the weighted squared error of the scores against the targets."""
     mean = rows.vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -56,9 +76,11 @@ def fit_ridge(rows: VectorRows, seed: int) -> KernelScorer:
     if len(rows.vectors) > MOST_CENTRES:
         rows = _merged(rows, seed)
     centres = rows.vectors.astype(np.float16).astype(np.float32)  # As a model file keeps them.
-    system = similarities(centres, centres, _GAMMA)
-    system[np.diag_indices(len(system))] += np.maximum(_RIDGE / rows.weights, _LEAST_RIDGE)
-    # The transpose is in LAPACK's order, so it is factored in place.
-    factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    coef = linalg.cho_solve(factor, rows.targets.toarray().astype(np.float32), check_finite=False)
-    return KernelScorer(mean, centres, np.ascontiguousarray(coef), _GAMMA)
+    factor = _cholesky_factor(centres, np.maximum(_RIDGE / rows.weights, _LEAST_RIDGE))
+    coef = rows.targets.astype(np.float32).toarray()
+    for start in range(0, coef.shape[1], _CLASSES_AT_ONCE):
+        raise_if_cancelled()
+        group = coef[:, start : start + _CLASSES_AT_ONCE]
+        # The transpose is in LAPACK's order, so it is not copied.
+        group[:] = linalg.cho_solve((factor.T, False), group, check_finite=False)
+    return KernelScorer(mean, centres, coef, _GAMMA)
