@@ -216,6 +216,37 @@ def test_a_newer_format_is_refused(saved):
         termwise.load(rewrite(saved, lambda *_: None, version=99))
 
 
+@pytest.fixture(scope="module")
+def pruned(tmp_path_factory):
+    """A saved model with sparse coefficients, and the names of their indices and row offsets."""
+    path, texts = tmp_path_factory.mktemp("pruned") / "model", [f"w{n} x" for n in range(17)]
+    termwise.save(termwise.TextClassifier().fit(texts, range(17)), path)
+    with container.opened(path) as contents:
+        parts = next(tree[key] for tree, key in places(contents.tree) if key == "csr")
+    return path, parts[1]["array"], parts[2]["array"]
+
+
+@pytest.mark.parametrize("load", [termwise.load, container.read_model])
+@pytest.mark.parametrize("last", [0, -1])
+def test_sparse_rows_that_end_before_they_start_are_refused(pruned, load, last):
+    path, _, offsets = pruned
+    with pytest.raises(container.ModelFileError):
+        load(rewrite(path, lambda _, arrays: arrays[offsets].put(-1, last)))
+
+
+@pytest.mark.kernels
+def test_repeated_sparse_coefficients_add_up_on_both_routes(pruned):
+    def fill_one_row_with_class_3(_, arrays):
+        arrays[indices][:], arrays[offsets][1:] = 3, 17
+
+    (path, indices, offsets), scores = pruned, []
+    model = termwise.load(rewrite(path, fill_one_row_with_class_3))
+    for route in ("plain", "compiled"):
+        with use_route(route):
+            scores.append(model.decision_function(["w0 x"]))
+    np.testing.assert_allclose(*scores, atol=1e-6)
+
+
 def places(tree):
     for key in tree if isinstance(tree, dict) else range(len(tree)):
         yield tree, key

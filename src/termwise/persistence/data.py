@@ -9,6 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from termwise import limits
+from termwise.engine.csr.matrix import Matrix
 from termwise.engine.runtime.dtypes import Array
 from termwise.errors import InputError
 from termwise.state import require
@@ -48,18 +49,24 @@ class DataDecoder:
                 require(np.dtype(str(body)).kind in "biufc", "a dtype")
                 return np.dtype(str(body)).type
             case "csr":
-                *parts, shape = self.decode(body)
-                matrix = sparse.csr_array(tuple(parts), shape)
-                matrix.check_format(full_check=True)
-                return matrix
+                return _checked_csr(*self.decode(body))
         return self._decode_object(tag, body)
 
     def _decode_object(self, tag: str, body: Any) -> Any:
         raise InputError("something is wrong with the structure")
 
 
+def _checked_csr(data: Array, indices: Array, indptr: Array, shape: tuple[int, int]) -> Matrix:
+    matrix = sparse.csr_array((data, indices, indptr), shape)
+    # SciPy's check passes over the offsets of a matrix whose last offset is 0 or less.
+    offsets = matrix.indptr
+    require(matrix.ndim == 2 and (offsets[1:] >= offsets[:-1]).all(), "the rows of a sparse matrix")
+    matrix.check_format(full_check=True)
+    return matrix
+
+
 def _decompressed(name: str, shape: list[int], compressed: Array) -> Array:
-    dtype, size = np.dtype(str(name)), math.prod(shape)
+    dtype, size = np.dtype(str(name)), math.prod(map(int, shape))
     require(dtype.kind in "biuf" and 0 < size <= 2 * limits.MODEL_WEIGHTS, "the size of an array")
     # As bytes, since Arrow's own allocator would keep the memory afterwards.
     raw = pa.decompress(compressed, size * dtype.itemsize, "zstd", asbytes=True)

@@ -102,6 +102,7 @@ class LinearScorer(NamedTuple):
             require(
                 coef.shape == (width, n_classes) and coef.dtype == np.float32, "the coefficients"
             )
+            coef.sum_duplicates()  # The kernels take a row with `n_classes` entries to be full.
         elif n_classes == 2 and np.ndim(coef) == 1:
             coef = np.outer(saved_array(state, "coef", "float32", width), np.array([-1, 1], "f4"))
         else:
