@@ -162,3 +162,13 @@ def test_one_job_starts_no_thread_once_it_is_set(monkeypatch):
         assert fitted.explain(texts[0] * 9000).label == labels[0]
         assert not fitted.needs_review(texts).all()
         assert evaluate(fitted, texts, labels).accuracy > 0.9
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_one_row_is_explained(frame):
+    table = frame({"subject": TRAIN[0][:60], "body": TRAIN[0][60:120]})
+    model = TextClassifier().fit(table, TRAIN[1][:60])
+    row = {"subject": TRAIN[0][0], "body": TRAIN[0][60]}
+    assert model.explain(table[:1]) == model.explain(row)
+    with pytest.raises(ValueError, match="one row, but got 2"):
+        model.explain(table[:2])

@@ -424,8 +424,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        text : str, dict or list
-            The text or, for several text columns, one for each.
+        text : str, dict, list or data frame
+            The text or, for several text columns, one for each. A data frame must have one row.
         label : str, number or None, default=None
             The class to explain. None is the best one.
         against : str, number or None, default=None

@@ -182,18 +182,22 @@ def explanations(
 
 
 def explain(model: Model, text: Any, label: Any = None, against: Any = None) -> Explanation:
-    """Explain one row, which is a text, or a dict or a list of texts, for classes given by label."""
+    """Explain one row, which is a text, or a dict, a list or a frame of texts. Classes are labels."""
     if label is not None and label == against:
         raise InputError(f"{label!r} cannot be explained against itself.")
-    if hasattr(text, "items"):
-        row: Any = {name: [cell] for name, cell in text.items()}
+    if hasattr(text, "columns"):
+        row: Any = text
+    elif hasattr(text, "items"):
+        row = {name: [cell] for name, cell in text.items()}
     else:
         row = np.array([text], object) if isinstance(text, list | tuple) else [text]
     labels, rivals = (
         None if given is None else np.array([class_number(model.classes, given)])
         for given in (label, against)
     )
-    return next(explanations(model, model.read(row), labels, rivals))
+    if (texts := model.read(row)).n_rows != 1:
+        raise InputError(f"explain takes one row, but got {texts.n_rows:,}: call it for each.")
+    return next(explanations(model, texts, labels, rivals))
 
 
 def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tuple[str, float]]:
