@@ -1,6 +1,7 @@
 """A model file names its encoder, and loading finds exactly that one without downloading."""
 
 import doctest
+import json
 import pickle
 import shutil
 import subprocess
@@ -118,3 +119,12 @@ def test_the_manuals_example_with_a_model_from_the_hub(request, tmp_path, monkey
     page = request.config.rootpath / "docs" / "encoder.md"
     results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert results.attempted and not results.failed
+
+
+def test_a_model_of_format_2_with_an_encoder_still_gives_its_output(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2] / "models" / "formats")
+    expected = json.loads(Path("2-encoder.json").read_text("utf-8"))
+    model = termwise.load("2-encoder.termwise")
+    np.testing.assert_allclose(
+        model.predict_proba(expected["texts"]), expected["output"], atol=1e-5
+    )
