@@ -49,10 +49,11 @@ class ClassSums:
 
     @classmethod
     def restored(cls, state: State, n_classes: int, n_features: int) -> "ClassSums":
-        require(state["by_class"].shape == (n_classes, n_features), "the sums by class")
+        by_class, shape = state["by_class"], (n_classes, n_features)
+        require(sparse.issparse(by_class) and by_class.shape == shape, "the sums by class")
         overall = saved_array(state, "overall", "float64", n_features)
         class_rows = saved_array(state, "class_rows", "float64", n_classes)
-        return cls(state["by_class"], overall, class_rows, float(state["n_rows"]))
+        return cls(by_class, overall, class_rows, float(state["n_rows"]))
 
     def __add__(self, other: "ClassSums") -> "ClassSums":
         return ClassSums(*(ours + vars(other)[name] for name, ours in vars(self).items()))
