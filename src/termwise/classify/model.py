@@ -216,9 +216,13 @@ class Model:
 
     @cached_property
     def _warm_up(self) -> WarmUp:
-        """It must not keep the model alive."""
-        method = WeakMethod(self.warm_up)
-        return WarmUp("a classifier", lambda: (method() or list)())
+        weak_method = WeakMethod(self.warm_up)  # A waiting thread must not keep the model alive.
+
+        def job() -> None:
+            if warm_up := weak_method():
+                warm_up()
+
+        return WarmUp("a classifier", job)
 
     @cached_property
     def _review_limits(self) -> dict[float, tuple[float, float]]:

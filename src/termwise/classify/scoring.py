@@ -67,7 +67,8 @@ class _ViewScorer:
     """Counts one view's terms, and knows how to weigh them."""
 
     def __init__(self, view: View, scheme: FittedScheme, first: int) -> None:
-        self.view, self._scheme, self._first, self._counters = view, scheme, first, list[object]()
+        self.view, self._scheme, self._first = view, scheme, first
+        self._counters: list[object] = []
         self._weights = np.require(scheme.term_weights, np.float32, ["C", "W"])
         self._column_of: Ids = _IDS_ARE_COLUMNS
         self._one: one_document.WordCounter | one_document.CharCounter | None = None
@@ -140,7 +141,8 @@ class CompiledScorer:
         for view, own in zip(self.views, known, strict=True):
             first = 0
             for block in view.count(texts):
-                rows = slice(first, first := first + len(block.offsets) - 1)
+                rows = slice(first, first + len(block.offsets) - 1)
                 weighting = view.weighting(int(block.values.max(initial=0)))
                 score_counts(*block, weighting, self._table, scores[rows], own[rows])
+                first = rows.stop
         return Scores(scores, known)

@@ -40,6 +40,6 @@ def pruned_for_model(table: Any, n_used: int) -> Any:
     table.sort_indices()
     table.indices, table.indptr = table.indices.astype(np.int32), table.indptr.astype(np.int32)
     bits = table.data.view(np.uint32)
-    bits += 2**12
+    bits += 2**12  # Round to the nearest, and then clear the last 13 bits of the mantissa.
     bits &= 2**32 - 2**13
     return table

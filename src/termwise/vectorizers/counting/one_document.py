@@ -69,10 +69,8 @@ class _Counter(ABC):
 
     def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
         self._config, self._longest = config, int(config.ngram_range[1])
-        (self._trie, self._column_of), self._width = (
-            vocabulary.trie(config.word_level),
-            vocabulary.size,
-        )
+        self._trie, self._column_of = vocabulary.trie(config.word_level)
+        self._width = vocabulary.size
         self._free_tallies: list[Ids] = []
         # Fill the table for ASCII. Batches seldom do, since they handle ASCII without tables.
         classes_of_points(np.arange(128, dtype=np.int32))
