@@ -50,7 +50,7 @@ def main():
     scores, rivals = [], []
     for name in corpora.CLASSIFIED:
         texts, labels = corpora.sample(options.corpora, name, options.rows)
-        folds = Folds.of(texts, labels, None, n_folds=3, seed=0)
+        folds = Folds.of(texts, labels, None, n_folds=3, random_state=0)
         decisions = (folds.predict(TextClassifier(**changed))[0] for changed in ALTERNATIVES)
         scores.append(
             [100 * macro_f1(folds.examples.labels.indicator(), chosen) for chosen in decisions]

@@ -171,3 +171,16 @@ def test_what_is_not_supported_is_refused_by_name(model, tmp_path):
 def test_a_callables_bad_result_is_bad_input(encoder, message):
     with pytest.raises(InputError, match=message):
         TextClassifier(encoder=encoder).fit(*rows(30))
+
+
+def test_a_comparison_on_test_rows_encodes_the_training_rows_once():
+    training, encoder = rows(60), Meanings()
+    model = TextClassifier(encoder=encoder)
+    assess.compare(*training, ["tfidf", "ci"], ["nb"], model=model, test=rows(9, 1))
+    assert {encoder.seen[text] for text in training[0]} == {1}
+
+
+def test_an_evaluation_does_not_list_the_encoder_as_a_term(model):
+    texts, labels = rows(30, 1)
+    confusions = assess.evaluate(model, texts, [*labels[1:], labels[0]]).confusions
+    assert confusions and all("(encoder)" not in own.terms for own in confusions)

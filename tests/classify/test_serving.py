@@ -157,3 +157,10 @@ os.wait()
 print(model.predict(["money1 money2"])[0])
 """
     assert run(program, tmp_path / "model") == ["food", "money"]
+
+
+def test_both_routes_save_the_same_bytes(tmp_path):
+    for route in ("plain", "compiled"):
+        with use_route(route):
+            termwise.save(TextClassifier().fit(*topics(600, MANY)), tmp_path / route)
+    assert (tmp_path / "plain").read_bytes() == (tmp_path / "compiled").read_bytes()

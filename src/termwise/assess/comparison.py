@@ -13,7 +13,9 @@ from sklearn.base import clone
 from termwise.assess.crossval import Folds
 from termwise.assess.scores import ClassScore
 from termwise.classify.classifier import TextClassifier
+from termwise.classify.training.examples import Examples
 from termwise.classify.training.folds import N_FOLDS
+from termwise.classify.training.shards import InMemory
 from termwise.engine.runtime.dtypes import Array, Flags
 from termwise.metrics import macro_f1, macro_f1_of_counts
 from termwise.progress import tracked
@@ -142,6 +144,8 @@ def compare(
         candidate._validate_params()
     if test is None:
         folds = Folds.of(X, y, groups, n_folds, base.random_state)
+    else:
+        training = InMemory(Examples.of(X, y, groups=groups))
     trials = []
     for candidate in tracked(models, "Comparing", len(models)):
         started = time.perf_counter()
@@ -149,7 +153,7 @@ def compare(
             labels = folds.examples.labels
             truth, chosen, classes = labels.indicator(), folds.predict(candidate)[0], labels.classes
         else:
-            truth, chosen, classes = _on_test(candidate.fit(X, y, groups=groups), *test)
+            truth, chosen, classes = _on_test(candidate.fit_shards(training), *test)
         seconds = (time.perf_counter() - started) / (len(folds.tests) if test is None else 1)
         low, high = macro_f1_interval(truth, chosen)
         names = _name(candidate.scheme), _name(candidate.learner)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.classify.explanation import explanations
+from termwise.classify.explanation import ENCODER, explanations
 from termwise.classify.features.texts import Texts
 from termwise.classify.learners.linear import LinearScorer
 from termwise.classify.model import Model
@@ -94,9 +94,11 @@ class MistakeCollector:
         texts = Texts(tuple([cell] for cell in case.cells), self._model.names)
         if wrong is None:  # A label was only missed, so what spoke against it misled.
             found = next(explanations(self._model, texts, np.array([right])))
-            return [(term, -value) for term, value in reversed(found.contributions)]
-        rival = None if right is None else np.array([right])
-        return next(explanations(self._model, texts, np.array([wrong]), rival)).contributions
+            parts = [(term, -value) for term, value in reversed(found.contributions)]
+        else:
+            rival = None if right is None else np.array([right])
+            parts = next(explanations(self._model, texts, np.array([wrong]), rival)).contributions
+        return [(term, value) for term, value in parts if term != ENCODER]
 
     def _explained(self, case: WrongRow) -> Mistake:
         terms = self._contributions(case)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.classify.confidence.calibration import Calibration
+from termwise.engine.runtime.backend import use_route
 from termwise.engine.runtime.dtypes import Flags, Floats
 from termwise.errors import InputError
 from termwise.metrics import f1, macro_f1
@@ -36,7 +37,8 @@ class HeldOutReport(NamedTuple):
 
     @classmethod
     def of(cls, scores: Floats, truth: Flags, calibration: Calibration) -> "HeldOutReport":
-        chosen, confidences = calibration.decide(scores)
+        with use_route("plain"):  # The routes differ in the last bit, and these are saved.
+            chosen, confidences = calibration.decide(scores)
         order, correct = np.argsort(-confidences, kind="stable"), (truth == chosen).all(axis=1)
         micro = float(f1((truth & chosen).sum(), chosen.sum(), truth.sum()))
         rivals = np.zeros(0)
