@@ -30,7 +30,9 @@ def fresh_route_history(monkeypatch):
         for warm_up in backend.registered_warm_ups():
             warm_up.is_done = False
 
-    monkeypatch.setattr(background.WarmUp, "start", lambda *_: None)  # Its tests use a process.
+    monkeypatch.setattr(
+        background.WarmUp, "start", lambda *_, **__: None
+    )  # Its tests use a process.
     forget()
     yield
     forget()

@@ -4,12 +4,12 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn import config_context
 
 import termwise
 from termwise import top_k
 from termwise.engine.csr import neighbors
 from termwise.errors import InputError
+from tests.support import sparse_interface
 
 N_SEEDS = int(os.environ.get("TERMWISE_EXAMPLES", 60))
 VALUES = {
@@ -112,7 +112,7 @@ def test_the_result_is_the_configured_type_with_sorted_rows():
     rows = sparse.csr_array([[1.0], [2.0], [3.0]])
     assert isinstance(top_k(rows), sparse.csr_matrix)
     assert top_k(rows, rows).indices.tolist() == [0, 1, 2] * 3
-    with config_context(sparse_interface="sparray"):
+    with sparse_interface("sparray"):
         assert isinstance(top_k(rows), sparse.csr_array)
 
 

@@ -34,10 +34,10 @@ def simplify_runs(runs: str) -> str:
     return "\n".join([to_simplified(run) if is_traditional(run) else run for run in lines])
 
 
-def dictionary_words(run: str, user_words: tuple[str, ...]) -> list[str]:
+def dictionary_words(run: str, user_words: tuple[str, ...], has_marks: bool = True) -> list[str]:
     """Cut a run of Han where its simplified form is cut."""
     if not is_traditional(run):
-        return cut_han(run, user_words)
+        return cut_han(run, user_words, has_marks)
     ends = accumulate(map(len, cut_han(to_simplified(run), user_words)), initial=0)
     return [run[start:end] for start, end in pairwise(ends)]
 

@@ -41,7 +41,7 @@ def _runs(*scripts: str) -> re.Pattern[str]:
 
 
 _HAN_APART, _HAN_WITH_KANA = _runs("H", "K", "U"), _runs("HK", "U")
-_HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile("H +(?=H)"), re.compile(".[mjz]*")
+_HAN_RUN, _HAN_GAP, _CHARACTER = re.compile("H+"), re.compile(" (?<=H ) *H"), re.compile(".[mjz]*")
 _TWO_LETTERS = re.compile("[wl][wl]")
 _DEFAULT_OPTIONS = RuleOptions()
 _ASCII_PATTERNS = {
@@ -58,7 +58,8 @@ def _pairs(run: str, classes: str) -> list[str]:
 
 def han_mode_of(classes: str) -> int:
     """Choose how to cut the Han of a text that has these classes."""
-    runs, gaps = len(_HAN_RUN.findall(classes)), len(_HAN_GAP.findall(classes))
+    gaps = len(_HAN_GAP.findall(classes))
+    runs = len(_HAN_RUN.findall(classes)) if gaps else 0  # Runs matter only beside gaps.
     han, kana = classes.count("H"), classes.count("K")
     return unicode_split.choose_han_mode.function(han, kana, runs, gaps)
 
@@ -128,7 +129,7 @@ class WordRule:
                 if self.options.symbols:
                     yield run
             elif kind == "H" and han == DICTIONARY:
-                yield from dictionary_words(run, self.han_words)
+                yield from dictionary_words(run, self.han_words, found[0].count("H") < len(run))
             elif (kind == "H" and han == PAIRS) or (kind in "KU" and han != WHOLE):
                 yield from _pairs(run, found[0])
             else:

@@ -108,13 +108,12 @@ def _contributions(
             else str.split
         )
         for chunk in text.split():
-            words = (
-                [chunk]
-                if chunk.isascii() and chunk.isalnum()
-                else [word for word in cut(chunk) if word[:1].isalnum()]
-            )
+            words = [chunk]
+            if not (chunk.isascii() and chunk.isalnum()):
+                words = [word for word in cut(chunk) if word[:1].isalnum()]
             _add_to_words(totals, chunk, words, value_of, config.ngram_range)
-    return sorted(filter(itemgetter(1), totals.items()), key=lambda item: (-item[1], item[0]))
+    by_name = sorted(filter(itemgetter(1), totals.items()), key=itemgetter(0))
+    return sorted(by_name, key=itemgetter(1), reverse=True)
 
 
 def _value_of_each_occurrence(

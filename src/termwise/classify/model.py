@@ -1,5 +1,6 @@
 """A trained model: all that prediction needs, and nothing else. It does not import scikit-learn."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -18,7 +19,7 @@ from termwise.classify.scoring import CompiledScorer, Scores, can_score
 from termwise.engine.runtime.backend import use_kernels, use_route
 from termwise.engine.runtime.background import WarmUp
 from termwise.engine.runtime.dtypes import Array, Flags, Floats
-from termwise.engine.runtime.threads import thread_map
+from termwise.engine.runtime.threads import thread_count, thread_map
 from termwise.errors import InputError
 from termwise.state import State, require, saved_count
 from termwise.vectorizers.counting.samples import SAMPLE_BATCH, SAMPLE_TEXTS
@@ -32,7 +33,8 @@ Result = TypeVar("Result")
 
 _MOST_SCORES = 2**20
 _SCORES_A_TASK = 2**18
-_CHARACTERS_A_TASK = 2**17
+_WORTH_THREADS = 2**15
+_CHARACTERS_A_TASK = 200_000
 """A task's texts are one batch for each view, so that its counters and their caches are kept."""
 
 
@@ -179,16 +181,18 @@ class Model:
         return None
 
     def _map(self, texts: Texts, finish: Callable[[Texts, Scores], Result]) -> list[Result]:
-        """Score runs of rows on threads, and return `finish` of each run and its scores."""
+        """Score even runs of rows on threads, and return `finish` of each run and its scores."""
         sizes = sum(
             np.fromiter(map(len, column), np.int64, len(column)) for column in texts.columns
         )
         sizes = np.asarray(sizes) + 1 + len(self.classes) * _CHARACTERS_A_TASK // _SCORES_A_TASK
         totals = sizes.cumsum()
         total = int(totals[-1]) if texts.n_rows else 0
-        cuts = totals.searchsorted(np.arange(_CHARACTERS_A_TASK, total, _CHARACTERS_A_TASK))
-        starts = sorted({0, *cuts.tolist()})
         compiled = self.uses_kernels(total)
+        n_threads = thread_count() if compiled and total > _WORTH_THREADS else 1
+        n_runs = n_threads * math.ceil(total / (n_threads * _CHARACTERS_A_TASK))
+        cuts = totals.searchsorted(np.arange(1, n_runs) * total // max(n_runs, 1))
+        starts = sorted({0, *cuts.tolist()})
         with use_route("compiled" if compiled else "plain"):
             scorer = self.compiled_scorer if compiled else None
             score = scorer.many if scorer else self._scores_by_matrix

@@ -1,6 +1,8 @@
 """Scoring texts on the compiled route: straight from their counts, with no matrix of features."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +68,8 @@ def can_score(views: tuple[View, ...], weighter: FeatureWeighter) -> bool:
 class _ViewScorer:
     """Counts one view's terms, and knows how to weigh them."""
 
-    def __init__(self, view: View, scheme: FittedScheme, first: int) -> None:
+    def __init__(self, view: View, scheme: FittedScheme, first: int, table: Coefficients) -> None:
+        self._table = table
         self.view, self._scheme, self._first = view, scheme, first
         self._counters: list[object] = []
         self._weights = np.require(scheme.term_weights, np.float32, ["C", "W"])
@@ -91,17 +94,23 @@ class _ViewScorer:
             text = without_formatting(text[: self.view.reach])
         return text if len(text) < _LONGEST_TEXT else None
 
-    def effects_of_one(self, text: str, table: Coefficients, n_classes: int) -> Effects | None:
+    def effects_of_one(self, text: str, n_classes: int) -> Effects | None:
         """Return what each term of a short text adds to its scores, or None if it needs `count`."""
         read, one = self._read(text), self._one
         if read is None or not one or (block := one.count(read)) is None:
             return None
-        return Effects(*effects_of_counts(block.ids, block.values, self._usual, table, n_classes))
+        return Effects(
+            *effects_of_counts(block.ids, block.values, self._usual, self._table, n_classes)
+        )
 
-    def score_one(self, text: str, table: Coefficients, scores: Floats) -> bool:
+    def score_one(self, text: str, scores: Floats) -> bool:
         """Add a short text's part to its scores. Return False if it needs `count`."""
-        read, one = self._read(text), self._one
-        return bool(read is not None and one and one.score(read, self._usual, table, scores))
+        read, score = self._read(text), self._score
+        return read is not None and score is not None and score(read, scores)
+
+    @cached_property
+    def _score(self) -> Callable[[str, Floats], bool] | None:
+        return None if self._one is None else self._one.scorer(self._usual, self._table)
 
     def count(self, texts: Texts) -> list[Block]:
         view, job = self.view, Job(self.view.plan, self.view.documents(texts))
@@ -119,21 +128,21 @@ class CompiledScorer:
 
     def __init__(self, views: tuple[View, ...], weighter: FeatureWeighter, scorer: LinearScorer):
         firsts = np.cumsum([0, *(view.width for view in views)]).tolist()
-        self.views = list(map(_ViewScorer, views, weighter.weightings, firsts))
         is_large = scorer.coef.size > _MOST_COPIED_WEIGHTS  # A copy would double its memory.
         self._table = as_coefficients(scorer.coef if is_large else with_full_rows(scorer.coef))
+        self.views = list(map(_ViewScorer, views, weighter.weightings, firsts, repeat(self._table)))
         self._intercepts = scorer.intercepts.astype(np.float64)[None]
 
     def one(self, text: str) -> Floats | None:
         """Return the scores of one text, for a model of one column. Return None if it needs `many`."""
         scores = self._intercepts.copy()
         for view in self.views:
-            if not view.score_one(text, self._table, scores):
+            if not view.score_one(text, scores):
                 return None
         return scores
 
     def effects(self, view: int, text: str) -> Effects | None:
-        return self.views[view].effects_of_one(text, self._table, self._intercepts.shape[1])
+        return self.views[view].effects_of_one(text, self._intercepts.shape[1])
 
     def many(self, texts: Texts) -> Scores:
         scores = self._intercepts.repeat(texts.n_rows, axis=0)

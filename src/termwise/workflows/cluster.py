@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import termwise
@@ -49,11 +50,15 @@ def fit_on_cluster(model: TextClassifier, source: Source, address: str) -> TextC
         for _ in range(attempts):
             held, spellings = [], Spellings()
             for rows in labelled_batches(source):
-                held += client.scatter([(rows.texts, rows.labels)], hash=False)
+                # Not in a tuple, where Dask's serializer for Arrow would take the table. It fails on
+                # a scheduler that has not imported pyarrow.fs.
+                batch = SimpleNamespace(texts=rows.texts, labels=rows.labels)
+                held += client.scatter([batch], hash=False)
                 spellings = rows.spellings
             respell = dask.delayed(partial(respelled, changes=spellings.to_commonest()))
-            pairs = [dask.delayed(_identity)(pair) for pair in held]
-            texts, labels = [pair[0] for pair in pairs], [respell(pair[1]) for pair in pairs]
+            batches = [dask.delayed(_identity)(batch) for batch in held]
+            texts = [batch.texts for batch in batches]
+            labels = [respell(batch.labels) for batch in batches]
             try:
                 with naming(source):
                     return termwise.dask.fit(model, texts, labels)

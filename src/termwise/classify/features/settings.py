@@ -161,7 +161,9 @@ class AutoSettings(NamedTuple):
             stem_language=model.stem_language,
         )
         sizes: tuple[int, int] | None
-        sizes, reach = ((4, 4), _CHARACTER_REACH) if self._is_large else ((3, 5), None)
+        sizes, reach = (3, 4 if self._is_short else 5), None
+        if self._is_large:
+            sizes, reach = (4, 4), _CHARACTER_REACH
         if syllables >= 0.1:
             sizes, reach = (1, 2 if syllables > 0.5 else 4), None
         if not _is_auto(model.char_ngram_range):

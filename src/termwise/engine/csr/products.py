@@ -71,15 +71,18 @@ def _add_row(columns: Array, values: Floats, first: int, table: Coefficients, ou
         return
     for at in range(columns.size):
         intrinsics.prefetch(data, (first + columns[at]) * out.size)
-    # Two classes at a time, so that their sums stay in registers and do not wait for each other.
-    for label in range(0, out.size, 2):
-        other, ours, theirs = min(label + 1, out.size - 1), 0.0, 0.0
+    # Four classes at a time, so that their sums stay in registers and do not wait for each other.
+    last = out.size - 1
+    for label in range(0, out.size, 4):
+        b, c, d = min(label + 1, last), min(label + 2, last), min(label + 3, last)
+        sum_a, sum_b, sum_c, sum_d = out[label], out[b], out[c], out[d]
         for at in range(columns.size):
-            start = (first + columns[at]) * out.size
-            ours += np.float64(values[at]) * data[np.uint64(start + label)]
-            theirs += np.float64(values[at]) * data[np.uint64(start + other)]
-        out[label] += ours
-        out[other] += theirs if other > label else 0.0
+            row, value = (first + columns[at]) * out.size, np.float64(values[at])
+            sum_a += value * data[np.uint64(row + label)]
+            sum_b += value * data[np.uint64(row + b)]
+            sum_c += value * data[np.uint64(row + c)]
+            sum_d += value * data[np.uint64(row + d)]
+        out[label], out[b], out[c], out[d] = sum_a, sum_b, sum_c, sum_d
 
 
 @kernel

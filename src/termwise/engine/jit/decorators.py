@@ -45,6 +45,13 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         return self.dispatcher(*arguments)
 
+    def specialized(self, *arguments: Any) -> Callable[..., Any]:
+        """Return the machine code for arguments of exactly these types, which it does not check.
+
+        Finding the types of many arrays takes longer than scoring a short text does.
+        """
+        return self.dispatcher.compile(tuple(map(self.dispatcher.typeof_pyval, arguments)))
+
 
 class _LazyModule(ModuleType):
     """Stands for a module that imports Numba, and loads it when a kernel that uses it is compiled."""

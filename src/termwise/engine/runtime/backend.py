@@ -7,6 +7,7 @@ A large call then waits for the kernels. A small one never does: they load in th
 
 import logging
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -121,10 +122,12 @@ def _wants_kernels(job: str, work: float, own: WarmUp | None) -> bool:
         return True
     seconds = work * PLAIN_SECONDS[job]
     if 0 < seconds < _SMALL_CALL_SECONDS:
+        # After a fit that imported Numba, a model's kernels cost little more.
+        is_cheap = own is not None and "numba" in sys.modules
         for warm_up in warm_ups:
             warm_up.seconds_waited += max(seconds, _LEAST_SECONDS)
-            if warm_up.seconds_waited >= PATIENCE_SECONDS:
-                warm_up.start()
+            if warm_up.seconds_waited >= PATIENCE_SECONDS / (10 if is_cheap else 1):
+                warm_up.start(at_once=is_cheap)
         return False
     _seconds_spent[job] += seconds
     if job not in _compiled_jobs and _seconds_spent[job] >= PATIENCE_SECONDS:

@@ -31,17 +31,18 @@ class WarmUp:
             self._job()
         self.is_done = True
 
-    def start(self) -> None:
+    def start(self, at_once: bool = False) -> None:
         """Run the job in the background, unless that has been tried."""
         if self._thread is None:
-            self._thread = Thread(target=self._serve, name="termwise", daemon=True)
+            delay = 0 if at_once else _DELAY_SECONDS
+            self._thread = Thread(target=self._serve, args=[delay], name="termwise", daemon=True)
             _threads[:] = [*filter(Thread.is_alive, _threads), self._thread]
             self._thread.start()
 
-    def _serve(self) -> None:
+    def _serve(self, delay: float) -> None:
         log = logging.getLogger("termwise")
         try:
-            if not _stopping.wait(_DELAY_SECONDS):
+            if not _stopping.wait(delay):
                 with _one_at_a_time, changed_context(cancellations=(_stopping,)):
                     raise_if_cancelled()
                     self.run()

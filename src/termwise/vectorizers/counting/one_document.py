@@ -107,14 +107,19 @@ class _Counter(ABC):
         size = self._with_tally(call, text)
         return None if size < 0 else Block(row[0], row[1][:size], row[2][:size])
 
-    def score(self, text: str, weighting: Weighting, table: Coefficients, scores: Floats) -> bool:
-        """Add the text's part to a row of scores. Return False if it needs the general path."""
-        kernel, tables = self._scoring.dispatcher, self._tables
+    def scorer(self, weighting: Weighting, table: Coefficients) -> Callable[[str, Floats], bool]:
+        """Return a function that adds a text's part to one row of scores, which is a float64 array
+        in C order. It returns False if the text needs the general path."""
+        tables, no_tally, no_scores = self._tables, np.zeros(1, np.int32), np.zeros((1, 1))
+        kernel = self._scoring.specialized((0, 0, 0), tables, no_tally, weighting, table, no_scores)
 
-        def call(prepared: Text, seen: Ids) -> int:
-            return kernel(prepared, tables, seen, weighting, table, scores)
+        def score(text: str, scores: Floats) -> bool:
+            def call(prepared: Text, seen: Ids) -> int:
+                return kernel(prepared, tables, seen, weighting, table, scores)
 
-        return self._with_tally(call, text) >= 0
+            return self._with_tally(call, text) >= 0
+
+        return score
 
 
 class CharCounter(_Counter):
