@@ -44,12 +44,14 @@ def test_one_text_a_batch_and_the_plain_route_agree(model, texts):
     texts = [f"{text} classa1 w2 w3" * (number % 3) + text for number, text in enumerate(texts)]
     with use_route("plain"):
         expected, flags = model.predict_proba(texts), model.needs_review(texts, 0.6)
+        parts = dict(model.explain(texts[0], "classa", "classb").contributions)
     with use_route("compiled"):
         np.testing.assert_allclose(model.predict_proba(texts), expected, atol=1e-7)
         alone = np.vstack([model.predict_proba([text]) for text in texts])
         np.testing.assert_allclose(alone, model.predict_proba(texts), atol=1e-12)
         assert (model.needs_review(texts, 0.6) == flags).all()
         found, scores = model.explain(texts[0], "classa", "classb"), model.decision_function(texts)
+    assert dict(found.contributions) == pytest.approx(parts, abs=1e-9)
     total = found.intercept + sum(value for _, value in found.contributions)
     assert total == pytest.approx(scores[0, 0] - scores[0, 1], abs=1e-6)
 

@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice, pairwise, repeat
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from termwise.analysis.ngrams import char_wb_ngrams
 from termwise.classify.features.texts import Texts
-from termwise.classify.features.views import View
 from termwise.classify.model import Model
 from termwise.classify.scoring import Effects
 from termwise.engine.runtime.backend import use_route
-from termwise.engine.runtime.dtypes import Array, Floats, Ids
+from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.errors import InputError
 from termwise.weighting.labels import class_number
 
@@ -58,75 +56,72 @@ def _effects(model: Model, row: Texts, compiled: bool) -> list[Effects]:
     return found
 
 
-def _add_to_words(
-    totals: dict[str, float],
-    chunk: str,
-    words: list[str],
-    value_of: dict[str, float],
-    sizes: tuple[int, int],
+def _share_among_words(
+    totals: dict[str, float], chunk: str, words: list[str], values: Iterator[float], sizes: range
 ) -> None:
-    """Give what each character n-gram of a run between spaces adds to the words that it lies in."""
-    if len(words) < 2:
-        totals[words[0] if words else chunk] += sum(
-            map(value_of.get, char_wb_ngrams(chunk, *sizes), repeat(0.0))
-        )
-        return
+    """Give the value of each character n-gram of a run between spaces to the words that it lies in."""
     padded, at = f" {chunk} ", 0
-    owners: list[str | None] = [None] * len(padded)
+    owners = [""] * len(padded)
     for word in words:
         if (found := padded.find(word, at)) >= 0:
             at = found + 1  # Pairs of characters overlap.
             owners[found : found + len(word)] = [word] * len(word)
-    for n in range(min(sizes[0], len(padded)), min(sizes[1], len(padded)) + 1):
+    for n in range(min(sizes[0], len(padded)), min(sizes[-1], len(padded)) + 1):
         for start in range(len(padded) - n + 1):
-            if value := value_of.get(ngram := padded[start : start + n]):
-                own = dict.fromkeys(filter(None, owners[start : start + n])) or [
-                    ngram.strip() or chunk
-                ]
+            if value := next(values):
+                window = slice(start, start + n)
+                own = set(owners[window]) - {""} or {padded[window].strip() or chunk}
                 for word in own:
                     totals[word] += value / len(own)
 
 
+def _add_characters(
+    totals: dict[str, float],
+    model: Model,
+    number: int,
+    row: Texts,
+    value_of: dict[int, float],
+    compiled: bool,
+) -> None:
+    """Add to each word what its n-grams in one view add, given one occurrence's value by column."""
+    view, scorer = model.views[number], model.compiled_scorer if compiled else None
+    config, previous = view.plan.config, model.views[number - 1]
+    has_words = previous.is_words and previous.column == view.column
+    cut = previous.analysis.build_tokenizer() if has_words else str.split
+    text = config.preprocess(view.documents(row)[0])
+    listed = scorer.views[number].columns_by_word(text) if scorer else None
+    columns, offsets = listed or view.columns_by_word(text)
+    values = list(map(value_of.get, columns, repeat(0.0)))
+    sizes = range(config.ngram_range[0], config.ngram_range[1] + 1)
+    for chunk, (start, end) in zip(text.split(), pairwise(offsets), strict=True):
+        if chunk.isascii() and chunk.isalnum():
+            totals[chunk] += sum(values[start:end])
+        elif len(words := [word for word in cut(chunk) if word[:1].isalnum()]) > 1:
+            _share_among_words(totals, chunk, words, iter(values[start:end]), sizes)
+        else:
+            totals[words[0] if words else chunk] += sum(values[start:end])
+
+
 def _contributions(
-    model: Model, row: Texts, terms: list[Effects], values: list[Floats], encoded: float
+    model: Model,
+    row: Texts,
+    terms: list[Effects],
+    values: list[Floats],
+    encoded: float,
+    compiled: bool,
 ) -> list[tuple[str, float]]:
     """Add up by term. A character n-gram's part goes to the words that it lies in."""
     totals: defaultdict[str, float] = defaultdict(float)
     totals[ENCODER] = encoded
-    word_views = {view.column: view for view in model.views if view.is_words}
-    for view, own, added in zip(model.views, terms, values, strict=True):
+    for number, (view, own, added) in enumerate(zip(model.views, terms, values, strict=True)):
         if view.is_words:
             for name, value in zip(view.names(own.columns, row), added.tolist(), strict=True):
                 totals[name] += value
-            continue
-        config = view.plan.config
-        text = config.preprocess(view.documents(row)[0])
-        value_of = _value_of_each_occurrence(view, row, own.columns, added / own.counts)
-        cut = (
-            word_views[view.column].analysis.build_tokenizer()
-            if view.column in word_views
-            else str.split
-        )
-        for chunk in text.split():
-            words = [chunk]
-            if not (chunk.isascii() and chunk.isalnum()):
-                words = [word for word in cut(chunk) if word[:1].isalnum()]
-            _add_to_words(totals, chunk, words, value_of, config.ngram_range)
+        else:
+            value_of = dict(zip(own.columns.tolist(), (added / own.counts).tolist(), strict=True))
+            _add_characters(totals, model, number, row, value_of, compiled)
     by_name = sorted(filter(itemgetter(1), totals.items()), key=itemgetter(0))
     return sorted(by_name, key=itemgetter(1), reverse=True)
-
-
-def _value_of_each_occurrence(
-    view: View, row: Texts, columns: Ids, values: Floats
-) -> dict[str, float]:
-    if not view.is_hashed:
-        return dict(zip(view.names(columns, row), values.tolist(), strict=True))
-    listed = view.terms_by_column(row)
-    return {
-        term: value
-        for column, value in zip(columns.tolist(), values.tolist(), strict=True)
-        for term in listed[column]
-    }
 
 
 def _explain(
@@ -152,7 +147,7 @@ def _explain(
         against=None if rival is None else model.classes.item(rival),
         score=float(margin(scores)),
         intercept=float(margin(intercepts)),
-        contributions=_contributions(model, row, terms, values, float(margin(encoded))),
+        contributions=_contributions(model, row, terms, values, float(margin(encoded)), compiled),
     )
 
 

@@ -169,6 +169,7 @@ class Model:
         if scorer := self.compiled_scorer:
             for view in range(len(self.views)):
                 scorer.effects(view, "To explain")
+                scorer.views[view].columns_by_word("to explain")
 
     def _scores_of_one(self, X: Any) -> Floats | None:
         """Score a list of one str the quick way, as a server calls it. Return None for all else."""

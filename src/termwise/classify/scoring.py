@@ -103,6 +103,12 @@ class _ViewScorer:
             *effects_of_counts(block.ids, block.values, self._usual, self._table, n_classes)
         )
 
+    def columns_by_word(self, text: str) -> tuple[list[int], list[int]] | None:
+        """Do `View.columns_by_word` in one call, or return None."""
+        if isinstance(self._one, one_document.CharCounter) and len(text) < _LONGEST_TEXT:
+            return self._one.columns_by_word(text)
+        return None
+
     def score_one(self, text: str, scores: Floats) -> bool:
         """Add a short text's part to its scores. Return False if it needs `count`."""
         read, score = self._read(text), self._score

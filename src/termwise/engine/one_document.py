@@ -136,10 +136,9 @@ def count_words(text: Text, fields: Any, seen: Ids, offsets: Offsets, ids: Ids, 
 
 
 @allocating_kernel_with_gil
-def count_char_wb(
-    text: Text, tables: CharTables, seen: Ids, offsets: Offsets, ids: Ids, counts: Ids
-) -> int:
-    """Do as `count_words` for the character n-grams inside the words of a preprocessed text.
+def list_char_wb(text: Text, tables: CharTables, listed: Ids, ends: Offsets) -> int:
+    """Write the trie's ids for the character n-grams of a preprocessed text, word by word, and the
+    words' offsets among them. Return the number of words.
 
     Return NEEDS_TABLES if it has a character whose class is not known yet.
     """
@@ -161,10 +160,21 @@ def count_char_wb(
     for start in bounds:
         units[start] = -1
     _extend_ngrams(ngrams, units, pairs)
-    listed, ends = np.empty((1, ngrams.size), np.int32), np.empty(bounds.size, np.int64)
-    list_by_word(ngrams, bounds, shortest, listed[0], ends)
-    edges[1] = ends[-1]
-    return count_ids(listed, edges, seen, offsets, ids, counts)
+    list_by_word(ngrams, bounds, shortest, listed, ends)
+    return int(firsts[1])
+
+
+@allocating_kernel_with_gil
+def count_char_wb(
+    text: Text, tables: CharTables, seen: Ids, offsets: Offsets, ids: Ids, counts: Ids
+) -> int:
+    """Do as `count_words` for the n-grams of `list_char_wb`."""
+    listed, ends = np.empty((1, ids.size), np.int32), np.empty(text[2] + 2, np.int64)
+    n_words = list_char_wb(text, tables, listed[0], ends)
+    if n_words < 0:
+        return n_words
+    ends[1] = ends[n_words]  # All the words are one row.
+    return count_ids(listed, ends[:2], seen, offsets, ids, counts)
 
 
 @allocating_kernel_with_gil

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 import numpy as np
 
+from termwise.analysis.ngrams import char_wb_ngrams
 from termwise.analysis.normalizer import normalizer_for
 from termwise.analysis.preprocess import NO_PREPROCESSING, compose, tidy
 from termwise.classify.features.texts import Texts
@@ -162,6 +164,15 @@ class View:
             )
         listed = self.terms_by_column(texts)
         return [listed.get(column, [""])[0] for column in columns.tolist()]
+
+    def columns_by_word(self, text: str) -> tuple[list[int], list[int]]:
+        """Return the column or -1 of each character n-gram of a preprocessed text, word by word,
+        and the words' offsets among them."""
+        by_word = [char_wb_ngrams(word, *self.plan.config.ngram_range) for word in text.split()]
+        ngrams, offsets = list(chain.from_iterable(by_word)), [0, *accumulate(map(len, by_word))]
+        if self.vocabulary is None:
+            return hash_columns(plain_hashes(ngrams), self.width).tolist(), offsets
+        return list(map(self.vocabulary.lookup().get, ngrams, repeat(-1))), offsets
 
     def terms_by_column(self, texts: Texts) -> dict[int, list[Any]]:
         return passes.terms_by_column(Job(self.plan, self.documents(texts)), self.width)

@@ -28,6 +28,7 @@ from termwise.engine.one_document import (
     count_and_sort_words,
     count_char_wb,
     count_words,
+    list_char_wb,
     score_char_wb,
     score_words,
 )
@@ -137,6 +138,18 @@ class CharCounter(_Counter):
     def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
         text = self._config.preprocess(text)
         return call((id(text), NORMALIZED, len(text)), seen)
+
+    def columns_by_word(self, text: str) -> tuple[list[int], list[int]] | None:
+        """Return the column or -1 of each of a preprocessed text's `char_wb_ngrams`, and the words'
+        offsets among them. None means that the text needs the general path."""
+        listed = np.empty((2 * len(text) + 2) * self._longest, np.int32)
+        ends = np.empty(len(text) + 2, np.int64)
+        n_words = list_char_wb((id(text), NORMALIZED, len(text)), self._tables, listed, ends)
+        if n_words < 0:
+            return None
+        listed = listed[: ends[n_words]]
+        columns = np.where(listed < 0, -1, self._column_of.take(listed))
+        return columns.tolist(), ends[: n_words + 1].tolist()
 
 
 class WordCounter(_Counter):
