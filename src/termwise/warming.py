@@ -35,7 +35,13 @@ def _train_classifiers() -> None:
 def _warm_ups() -> list[WarmUp]:
     for module in _MODULES:
         import_module(f"termwise.{module}")
-    registered = sorted(registered_warm_ups(), key=lambda warm_up: warm_up.name)
+    # Those that need the kernels of `CountVectorizer` come last.
+    needs_counts = (
+        "termwise.patching.counts",
+        "termwise.vectorizers.hashing",
+        "termwise.vectorizers.tfidf",
+    )
+    registered = sorted(registered_warm_ups(), key=lambda own: (own.name in needs_counts, own.name))
     return [*registered, WarmUp("training", _train_classifiers)]
 
 
@@ -44,10 +50,19 @@ def _run(number: int) -> None:
 
 
 def compile_on_all_cores() -> None:
-    """Fill the disk cache from several processes, since Numba compiles on one thread."""
+    """Fill the disk cache from several processes, since Numba compiles on one thread.
+
+    This one takes `CountVectorizer`, whose kernels call each other and take longest.
+    """
     if (n_processes := min(thread_count(), _MOST_PROCESSES)) > 1:
-        with ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn")) as pool:
-            list(pool.map(_run, range(len(_warm_ups()))))
+        warm_ups = _warm_ups()
+        ours = [own for own in warm_ups if own.name == "termwise.vectorizers.count"]
+        theirs = [number for number, own in enumerate(warm_ups) if own not in ours]
+        with ProcessPoolExecutor(n_processes - 1, multiprocessing.get_context("spawn")) as pool:
+            results = pool.map(_run, theirs)
+            for warm_up in ours:
+                warm_up.run()
+            list(results)
 
 
 def warmup() -> None:

@@ -100,6 +100,19 @@ def _find_steps(
     return largest * square, has_weight
 
 
+@inlined
+def _prefetch_row(
+    matrix: tuple[Array, Array, Floats], costs: Floats, duals: Floats, row: int
+) -> None:
+    """Start fetching the start of a row. Rows are visited at random, so no hardware would."""
+    indptr, indices, data = matrix
+    for at in range(indptr[row], min(indptr[row + 1], indptr[row] + 8 * _AHEAD), 16):
+        intrinsics.prefetch(indices, at)
+        intrinsics.prefetch(data, at)
+    intrinsics.prefetch(costs, row * costs.shape[1])
+    intrinsics.prefetch(duals, row * costs.shape[1])
+
+
 @summing_kernel
 def _visit(
     matrix: tuple[Array, Array, Floats],
@@ -121,6 +134,7 @@ def _visit(
     worst = 0.0
     for at in range(first, last):
         row = rows[at]
+        _prefetch_row(matrix, costs, duals, rows[min(at + 2, last - 1)])
         columns, values = (
             indices[indptr[row] : indptr[row + 1]],
             data[indptr[row] : indptr[row + 1]],

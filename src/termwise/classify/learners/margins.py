@@ -14,6 +14,7 @@ from scipy import optimize, sparse, special
 from termwise.classify.learners.descent import INTERCEPT_SCALING, LANES, descend
 from termwise.classify.learners.linear import LinearScorer, WeightedRows
 from termwise.classify.learners.pruning import MOST_DENSE_CLASSES, pruned_dense
+from termwise.engine.csr.assemble import side_by_side
 from termwise.engine.runtime.availability import kernels_work
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.engine.runtime.threads import thread_map
@@ -117,7 +118,10 @@ def _fit_by_descent(
     problems = objective.problems
     groups = [problems[first : first + LANES] for first in range(0, len(problems), LANES)]
     coefs, intercepts = zip(*thread_map(fit, groups), strict=True)
-    coef = sparse.hstack(coefs, "csr") if sparse.issparse(coefs[0]) else np.hstack(coefs)
+    if sparse.issparse(coefs[0]):
+        coef = sparse.csr_array(side_by_side(list(coefs), [1.0] * len(coefs)))
+    else:
+        coef = np.hstack(coefs)
     return LinearScorer(coef, np.concatenate(intercepts))
 
 

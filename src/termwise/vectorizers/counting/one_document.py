@@ -185,7 +185,9 @@ class WordCounter(_Counter):
         classes_of_points(decode(self._normalizer(pack_texts([text]))).ids)
 
     def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
-        is_chinese = self._has_dictionary and not text.isascii() and _LOOKS_CHINESE.search(text)
+        is_chinese = (
+            self._has_dictionary and not text.isascii() and _LOOKS_CHINESE.search(text, 0, 40)
+        )
         size = NEEDS_DICTIONARY if is_chinese else call((id(text), RAW, len(text)), seen)
         if size == NEEDS_NORMALIZING:
             normal = self._normalizer.normalize(text)
