@@ -94,9 +94,6 @@ def weighting(folder):
             for y in (labels, many)
         )
         corpora.print_row(f"`{scheme}`", *(f"{own:.2f}" for own in times))
-    lines = inputs.lines(texts, 50_000)
-    took = seconds(lambda: termwise.TextClassifier().fit(lines, np.arange(50_000) // 100), 0.1)[0]
-    print(f"\nTextClassifier on 50,000 lines in 500 classes: {took:.1f} s")
 
 
 def saving(folder):
