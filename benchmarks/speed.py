@@ -45,16 +45,14 @@ def is_same(ours, theirs):
     return np.allclose(ours, theirs, rtol=0, atol=1e-12)
 
 
-def without_soft_hyphens(texts):
-    """They are the one thing in these corpora on which the default word rules differ."""
-    return [text.replace("\u00ad", "") for text in texts]
+def in_plain_spelling(texts):
+    """Soft hyphens and micro signs are what the default word rules differ on, in these corpora."""
+    return [text.replace("\u00ad", "").replace("\u00b5", "\u03bc") for text in texts]
 
 
 def text_cases(folder, name):
     """Yield each row's name, and a function from a package to the work to time."""
-    train, test = (
-        without_soft_hyphens(corpora.read(folder, name, s)[0]) for s in ("train", "test")
-    )
+    train, test = (in_plain_spelling(corpora.read(folder, name, s)[0]) for s in ("train", "test"))
 
     def on(make_input, run):
         made = cache(make_input)
@@ -79,7 +77,7 @@ def text_cases(folder, name):
         return [fitted.transform([text]) for text in texts[:2000]]
 
     def german():
-        return without_soft_hyphens(
+        return in_plain_spelling(
             corpora.read(folder, "germeval")[0] + corpora.read(folder, "germeval", "test")[0]
         )
 

@@ -44,6 +44,16 @@ def test_dict_vectorizer(samples, unseen, dtype, sort, sparse):
     assert_patch_changes_nothing(vectorize(samples, unseen, dtype=dtype, sort=sort, sparse=sparse))
 
 
+@given(SAMPLES, SAMPLES, DTYPES, st.booleans(), st.sampled_from([0, *ODD_VALUES]))
+def test_a_few_dicts_are_transformed_without_kernels(samples, unseen, dtype, sparse, value):
+    unseen = [*unseen, {"a": value}]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("termwise.patching.samples.FEWEST_ITEMS", 512)
+        assert_patch_changes_nothing(
+            vectorize([*samples, {"a": 1}], unseen, dtype=dtype, sparse=sparse)
+        )
+
+
 @given(SAMPLES, DTYPES, st.sampled_from([1, 3, 2**20]), st.booleans())
 def test_feature_hasher(samples, dtype, n_features, alternate_sign):
     forms = {

@@ -1,5 +1,6 @@
 """`DictVectorizer.fit`, and the private method behind its `fit_transform` and `transform`."""
 
+from functools import cache
 from itertools import chain, repeat
 from typing import Any
 
@@ -8,12 +9,12 @@ from scipy import sparse
 from sklearn.base import _fit_context
 from sklearn.feature_extraction import DictVectorizer
 
-from termwise.engine.csr.matrix import Matrix
+from termwise.engine.csr.matrix import Matrix, sparse_interface, unchecked
 from termwise.engine.runtime.dtypes import Array, Ids, offsets_of
 from termwise.engine.runtime.memory import inverse_map
 from termwise.patching.matrices import shaped_like
 from termwise.patching.replacement import Replacement, Unsupported
-from termwise.patching.samples import check_floats, count_items, read_features
+from termwise.patching.samples import are_few, check_floats, count_items, read_features
 from termwise.vectorizers.dicts import FeatureNames
 from termwise.vectorizers.inputs.items import Features
 
@@ -43,10 +44,49 @@ def _learn(vectorizer: Any, names: FeatureNames) -> Any:
     return vectorizer
 
 
+@cache
+def _example(original: Any, interface: str | None) -> Matrix:
+    """Return a result of scikit-learn's, for its class and index type under the configuration."""
+    return original(DictVectorizer(sort=False), [{"name": 1}], fitting=True)
+
+
+def _transform_few(original: Any, self: Any, X: list[Any]) -> Matrix | Array:
+    """Serve a request's few dicts in Python. Most of scikit-learn's time there is SciPy's constructor."""
+    vocabulary, separator = self.vocabulary_, self.separator
+    example = _example(original, sparse_interface())
+    entries: list[tuple[int, Any]] = []
+    offsets = [0]
+    for sample in X:
+        row = {}
+        for name, value in sample.items():
+            if type(name) is not str or type(value) not in _PLAIN_VALUES:
+                raise Unsupported(
+                    "some name is not a str, or some value is neither a str nor a plain number"
+                )
+            if type(value) is str:
+                name, value = f"{name}{separator!s}{value}", 1
+            if (column := vocabulary.get(name)) is not None:
+                if column in row:
+                    raise Unsupported(f"a sample has {name!r} twice")
+                row[column] = self.dtype(value)
+        entries += sorted(row.items())
+        offsets.append(len(entries))
+    parts = {
+        "data": np.array([value for _, value in entries], self.dtype),
+        "indices": np.array([column for column, _ in entries], example.indices.dtype),
+        "indptr": np.array(offsets, example.indptr.dtype),
+        "_shape": (len(X), len(vocabulary)),
+    }
+    matrix = unchecked(type(example), parts, is_canonical=True)
+    return matrix if self.sparse else matrix.toarray()
+
+
 def transform(original: Any, self: Any, X: Any, fitting: bool) -> Matrix | Array:
     check_floats(self.dtype)
     if not fitting and type(self.vocabulary_) is not dict:
         raise Unsupported(f"vocabulary_ is a {type(self.vocabulary_).__name__}")
+    if not fitting and are_few(X):
+        return _transform_few(original, self, X)
     (_, numbers, offsets), names, ids = _read(self, X)
     listed, order = names.listed(sort=fitting and self.sort)
     if fitting:

@@ -18,6 +18,12 @@ def check_floats(dtype: Any) -> None:
         raise Unsupported(f"dtype is {dtype}")
 
 
+def are_few(samples: Any) -> bool:
+    """Say whether these are a list of dicts, at least one, with too few items for kernels."""
+    is_short = type(samples) is list and 0 < len(samples) < FEWEST_ITEMS
+    return is_short and set(map(type, samples)) == {dict} and sum(map(len, samples)) < FEWEST_ITEMS
+
+
 def count_items(samples: Any, *kinds: type) -> int:
     """Return the number of items in a list of samples. Hand back what kernels should not read."""
     if type(samples) not in (list, tuple) or not set(kinds).issuperset(map(type, samples)):
