@@ -19,14 +19,14 @@ def test_corrections_that_only_agree_with_the_model_gain_nothing():
 
     def score_and_precision(model):
         right = model.predict(fresh) == truth
-        return model.held_out_["accuracy"], right[~model.needs_review(fresh, 0.85)].mean()
+        return model.held_out_["accuracy"], right[~model.needs_review(fresh, 0.9)].mean()
 
     before = TextClassifier().fit(texts, labels).held_out_["accuracy"]
     score, precision = score_and_precision(TextClassifier().fit(texts, agreeing))
-    assert score > before and precision < 0.85
+    assert score > before and precision < 0.9
     honest = assess.fit_corrected(TextClassifier(), texts, labels, agreeing)
     score, precision = score_and_precision(honest)
-    assert score <= before and precision >= 0.85
+    assert score <= before and precision >= 0.9
 
 
 @pytest.mark.parametrize("form", [str, lambda label: [label]], ids=["one label", "lists"])

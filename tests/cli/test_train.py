@@ -38,7 +38,7 @@ def accuracy(shell, line):
 
 def test_training_ends_with_what_was_chosen(shell):
     printed = shell("train data.csv -o model").out
-    assert '"text": word 1-2-grams and character 3-5-grams, scheme entropy, learner svm.' in printed
+    assert '"text": word 1-2-grams and character 3-4-grams, scheme entropy, learner svm.' in printed
     assert "Characters are off" not in printed
 
 

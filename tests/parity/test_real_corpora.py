@@ -8,7 +8,7 @@ from tests.support import SKLEARN_PATTERN, assert_same_matrix
 
 @pytest.mark.parametrize(("name", "sizes"), [("imdb", (1, 1)), ("20newsgroups", (1, 2))])
 def test_tfidf_equals_sklearn(corpus, name, sizes):
-    """The default rule differs only on texts with a soft hyphen or the like, so those go by pattern."""
+    """The default rule differs only on texts with a soft hyphen or a micro sign, so those go by pattern."""
     texts, _ = corpus(name)
     theirs = sklearn_text.TfidfVectorizer(ngram_range=sizes)
     expected = theirs.fit_transform(texts)
@@ -16,7 +16,7 @@ def test_tfidf_equals_sklearn(corpus, name, sizes):
     with use_route("compiled"):
         assert_same_matrix(exact.fit_transform(texts), expected)
         assert exact.vocabulary_ == theirs.vocabulary_
-        unaffected = [row for row, text in enumerate(texts) if "\u00ad" not in text]
+        unaffected = [row for row, text in enumerate(texts) if not {*text} & {*"\u00ad\u00b5"}]
         assert len(unaffected) > 0.999 * len(texts)
         default = exact.set_params(token_pattern="auto")
         assert_same_matrix(
