@@ -22,6 +22,7 @@ from termwise import (
     TfidfTransformer,
     TfidfVectorizer,
 )
+from termwise.engine.jit.compiling import collector_paused
 from termwise.engine.jit.decorators import Kernel
 from termwise.engine.runtime.backend import use_route
 from termwise.engine.termdict.ngram_trie import TermTrie
@@ -252,7 +253,8 @@ def test_no_python_runs_inside_a_kernel_call_where_ctrl_c_would_be_lost(analyzer
             called.add(frame.f_code.co_name)
 
     called = set()
-    with use_route("compiled"):
+    # Hypothesis leaves a callback, which any collection would run.
+    with use_route("compiled"), collector_paused():
         work()
         sys.setprofile(note)
         try:
