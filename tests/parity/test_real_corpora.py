@@ -8,7 +8,7 @@ from tests.support import SKLEARN_PATTERN, assert_same_matrix
 
 @pytest.mark.parametrize(("name", "sizes"), [("imdb", (1, 1)), ("20newsgroups", (1, 2))])
 def test_tfidf_equals_sklearn(corpus, name, sizes):
-    """The default rule differs only on texts with a soft hyphen or a micro sign, so those go by pattern."""
+    """The default rule differs only on texts with a soft hyphen or a µ, so those go by pattern."""
     texts, _ = corpus(name)
     theirs = sklearn_text.TfidfVectorizer(ngram_range=sizes)
     expected = theirs.fit_transform(texts)
