@@ -1,68 +1,72 @@
 """Compiling the kernels ahead of time, by running a tiny job of each kind."""
 
+import gc
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
+from pkgutil import resolve_name
 
 import termwise
-from termwise.engine.runtime.backend import mark_kernels_loaded, registered_warm_ups
+from termwise.engine.runtime.backend import mark_kernels_loaded, use_route
 from termwise.engine.runtime.background import WarmUp
 from termwise.engine.runtime.threads import thread_count
 
-_MODULES = (
-    "vectorizers.count",
-    "vectorizers.tfidf",
-    "vectorizers.hashing",
-    "vectorizers.dicts",
-    "vectorizers.hasher",
-    "weighting.weighter",
-    "engine.csr.neighbors",
-    "image.reconstruction",
-    "patching.switch",
+JOBS = (
+    "termwise.vectorizers.count:warm_up_words",
+    "termwise.engine.csr.neighbors:warm_up",
+    "termwise.warming:warm_up_solver",
+    "termwise.vectorizers.count:warm_up_one_document",
+    "termwise.vectorizers.count:warm_up_characters",
+    "termwise.vectorizers.dicts:warm_up",
+    "termwise.warming:warm_up_classifiers",
+    "termwise.weighting.tfidf:warm_up",
+    "termwise.weighting.weighter:warm_up",
+    "termwise.image.reconstruction:warm_up",
+    "termwise.vectorizers.hashing:warm_up",
+    "termwise.vectorizers.hasher:warm_up",
+    "termwise.vectorizers.tfidf:warm_up",
+    "termwise.patching.counts:warm_up",
+    "termwise.patching.tfidf:warm_up",
 )
-"""Each registers its warm-ups as it is imported."""
+"""They are names, so that a process imports only what it runs. Long jobs come early, and each comes
+well after those whose kernels it calls, so that it finds them on disk."""
 _MOST_PROCESSES = 4
 
 
-def _train_classifiers() -> None:
-    """Enough rows for the solver's kernels, in few classes and in many."""
+def _fitted_classifiers() -> list["termwise.TextClassifier"]:
+    """Fit enough rows for the solver's kernels, in few classes and in many."""
     texts = [f"text number {row} of class {row % 20} " * 3 + "é" * (row % 7) for row in range(200)]
-    for n_classes in (2, 20):
-        model = termwise.TextClassifier().fit(texts, [row % n_classes for row in range(200)])
-        model.model_.warm_up()
+    return [
+        termwise.TextClassifier().fit(texts, [row % n_classes for row in range(200)])
+        for n_classes in (2, 20)
+    ]
 
 
-def _warm_ups() -> list[WarmUp]:
-    for module in _MODULES:
-        import_module(f"termwise.{module}")
-    # Those that need the kernels of `CountVectorizer` come last.
-    needs_counts = (
-        "termwise.patching.counts",
-        "termwise.vectorizers.hashing",
-        "termwise.vectorizers.tfidf",
-    )
-    registered = sorted(registered_warm_ups(), key=lambda own: (own.name in needs_counts, own.name))
-    return [*registered, WarmUp("training", _train_classifiers)]
+def warm_up_solver() -> None:
+    with use_route("plain"):  # Which leaves only the solver's kernels.
+        _fitted_classifiers()
 
 
-def _run(number: int) -> None:
-    _warm_ups()[number].run()
+def warm_up_classifiers() -> None:
+    for classifier in _fitted_classifiers():
+        classifier.model_.warm_up()
 
 
-def compile_on_all_cores() -> None:
-    """Fill the disk cache from several processes, since Numba compiles on one thread.
+def _run(job: str) -> None:
+    WarmUp(job, resolve_name(job)).run()
 
-    This one takes `CountVectorizer`, whose kernels call each other and take longest.
-    """
-    if (n_processes := min(thread_count(), _MOST_PROCESSES)) > 1:
-        warm_ups = _warm_ups()
-        ours = [own for own in warm_ups if own.name == "termwise.vectorizers.count"]
-        theirs = [number for number, own in enumerate(warm_ups) if own not in ours]
-        with ProcessPoolExecutor(n_processes - 1, multiprocessing.get_context("spawn")) as pool:
-            results = pool.map(_run, theirs)
-            for warm_up in ours:
-                warm_up.run()
-            list(results)
+
+def _run_in_worker(job: str) -> None:
+    """Numba's objects are not garbage, and looking through them takes seconds, most of all at exit."""
+    gc.disable()
+    _run(job)
+    gc.freeze()
+
+
+def fill_disk_cache() -> None:
+    """Compile every common kernel in several processes, since Numba compiles on one thread."""
+    n_processes = min(thread_count(), _MOST_PROCESSES)
+    with ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(_run_in_worker, JOBS))
 
 
 def warmup() -> None:
@@ -74,6 +78,6 @@ def warmup() -> None:
     --------
     >>> warmup()
     """
-    for warm_up in _warm_ups():
-        warm_up.run()
+    for job in JOBS:
+        _run(job)
     mark_kernels_loaded()

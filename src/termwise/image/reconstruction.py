@@ -153,6 +153,6 @@ def reconstruct_from_patches_2d(
 
 
 @warms_up("reconstruction")
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.uint8, np.float32, np.float64):
         reconstruct_from_patches_2d(np.ones((4, 2, 2), dtype), (3, 3))

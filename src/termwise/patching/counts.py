@@ -235,7 +235,7 @@ def _looked_up(job: Job, vocabulary: dict[Any, int]) -> list[Block]:
 
 
 @warms_up(*TEXT_JOBS)
-def _warm_up() -> None:
+def warm_up() -> None:
     FirstSeen(1).renumber(np.zeros(1, np.int32), np.zeros(1, np.int32), use_kernels("word"))
 
 

@@ -128,7 +128,7 @@ def transform(original: Any, self: Any, X: Any, copy: bool = True) -> Matrix:
 
 
 @warms_up("scaling")
-def _warm_up() -> None:
+def warm_up() -> None:
     row = Block(np.array([0, 1], np.int64), np.zeros(1, np.int32), np.ones(1))
     sorted_rows(row, 1, use_kernels("scaling"))
 

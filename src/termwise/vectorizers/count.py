@@ -501,7 +501,7 @@ _BUILT_IN_METHODS = dict(vars(CountVectorizer))
 
 
 @warms_up("word", "tokens", "terms")
-def _warm_up_words() -> None:
+def warm_up_words() -> None:
     vectorizer = CountVectorizer(ngram_range=(1, 2))
     vectorizer.fit_transform(SAMPLE_TEXTS)
     CountVectorizer().fit(SAMPLE_BATCH)
@@ -511,12 +511,12 @@ def _warm_up_words() -> None:
 
 
 @warms_up("word")
-def _warm_up_one_document() -> None:
+def warm_up_one_document() -> None:
     CountVectorizer(vocabulary=["one"]).transform(["One document"])
 
 
 @warms_up("char", "char_wb")
-def _warm_up_characters() -> None:
+def warm_up_characters() -> None:
     for analyzer in ("char", "char_wb"):
         vectorizer = CountVectorizer(analyzer=analyzer, ngram_range=(1, 2))
         vectorizer.partial_fit(SAMPLE_TEXTS).partial_fit(SAMPLE_TEXTS).transform(SAMPLE_TEXTS * 51)

@@ -298,6 +298,6 @@ class DictVectorizer(TransformerMixin, BaseEstimator):
 
 
 @warms_up("named values")
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.int64, np.float32, np.float64):
         DictVectorizer(dtype=dtype).fit_transform([{"key": "text", "number": 1}])

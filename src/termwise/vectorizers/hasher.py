@@ -164,7 +164,7 @@ class FeatureHasher(TransformerMixin, BaseEstimator):
 
 
 @warms_up("named values")
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.int64, np.float32, np.float64):
         FeatureHasher(dtype=dtype).transform([{"key": 1}])
     FeatureHasher(input_type="string").transform([["key"]])

@@ -176,6 +176,6 @@ class HashingVectorizer(TransformerMixin, TextVectorizer, auto_wrap_output_keys=
 
 
 @warms_up(*TEXT_JOBS)
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.float32, np.float64):
         HashingVectorizer(dtype=dtype).transform(SAMPLE_TEXTS)

@@ -247,6 +247,6 @@ class TfidfVectorizer(CountVectorizer):
 
 
 @warms_up(*TEXT_JOBS)
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.float32, np.float64):
         TfidfVectorizer(dtype=dtype, vocabulary=["one"]).fit_transform(SAMPLE_TEXTS)

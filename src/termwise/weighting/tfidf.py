@@ -254,6 +254,6 @@ class TfidfTransformer(CountsTransformer, auto_wrap_output_keys=None):  # type: 
 
 
 @warms_up("scaling", "document frequencies")
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.int64, np.float32, np.float64):
         TfidfTransformer().fit_transform(np.ones((3, 2), dtype))

@@ -232,6 +232,6 @@ class TermWeighter(CountsTransformer, auto_wrap_output_keys=None):  # type: igno
 
 
 @warms_up("class sums", "scaling")
-def _warm_up() -> None:
+def warm_up() -> None:
     for dtype in (np.int64, np.float32, np.float64):
         TermWeighter().fit_transform(np.ones((3, 2), dtype), [0, 1, 0])

@@ -13,8 +13,7 @@ def add_arguments(command: arguments.Arguments) -> None:
 
 
 def run(options: Namespace) -> None:
-    from termwise.warming import compile_on_all_cores, warmup
+    from termwise.warming import fill_disk_cache
 
-    compile_on_all_cores()
-    warmup()
+    fill_disk_cache()
     printing.show(options, {"ready": True}, lambda: printing.line("The kernels are ready."))

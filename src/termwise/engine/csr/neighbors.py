@@ -141,6 +141,6 @@ class Neighbors:
 
 
 @warms_up("top k")
-def _warm_up() -> None:
+def warm_up() -> None:
     rows = sparse.csr_array(np.eye(2))
     Neighbors(rows).search(rows, 1)

@@ -18,6 +18,7 @@ _DEFAULTS = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "no_rewrites": True,
+    "forceinline": False,  # Or it would be inherited from the first caller.
     "_nrt": False,
 }
 

@@ -11,6 +11,7 @@ from numba.core.registry import CPUDispatcher
 from termwise.engine.jit import cpython, intrinsics  # noqa: F401 - Registers them with Numba.
 from termwise.engine.jit.compiling import collector_paused, ctrl_c_postponed
 from termwise.engine.jit.disk_cache import attach_cache
+from termwise.engine.jit.linking import KernelCompiler
 from termwise.engine.runtime.threads import raise_if_cancelled
 
 
@@ -34,7 +35,7 @@ class _Dispatcher(CPUDispatcher):
 
 
 def dispatcher_for(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    dispatcher = _Dispatcher(function, targetoptions=options)
-    if "forceinline" not in options:
+    dispatcher = _Dispatcher(function, targetoptions=options, pipeline_class=KernelCompiler)
+    if not options["forceinline"]:
         attach_cache(dispatcher)
     return dispatcher
