@@ -28,10 +28,17 @@ def _jieba(user_words: tuple[str, ...]) -> Any:
     return jieba
 
 
-def simplify_runs(runs: str) -> str:
+def _simplify_runs(runs: str) -> str:
     """Convert those runs of Han, one a line, that have a traditional character."""
     lines = runs.split("\n")
     return "\n".join([to_simplified(run) if is_traditional(run) else run for run in lines])
+
+
+def cut_lines(
+    runs: str, user_words: tuple[str, ...], has_marks: bool, has_traditional: bool
+) -> list[str]:
+    """Cut runs of Han, one a line, into pieces as long as their words. They may be respelled."""
+    return cut_han(_simplify_runs(runs) if has_traditional else runs, user_words, has_marks)
 
 
 def dictionary_words(run: str, user_words: tuple[str, ...], has_marks: bool = True) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.analysis.analyzer import AnalyzerConfig
-from termwise.analysis.chinese import cut_han, simplify_runs
+from termwise.analysis.chinese import cut_lines
 from termwise.analysis.normalizer import normalizer_for
 from termwise.analysis.scripts import classes_of_points, needs_whole_document
 from termwise.analysis.traditional import is_traditional
@@ -150,9 +150,7 @@ class _WordAnalyzer(_TokenAnalyzer):
     def _piece_lengths(self, runs: Strings, has_marks: bool, has_traditional: bool) -> Offsets:
         """Measure the dictionary's pieces of some runs, and the line break after each run."""
         lines = runs.packed(ord("\n")).text() + "\n"
-        if has_traditional:
-            lines = simplify_runs(lines)
-        return lengths_of(cut_han(lines, self._rule.han_words, has_marks))
+        return lengths_of(cut_lines(lines, self._rule.han_words, has_marks, has_traditional))
 
 
 class _CharAnalyzer(CompiledAnalyzer):

@@ -14,8 +14,9 @@ from termwise.analysis.scripts import unicode_pattern
 from termwise.engine.buffers.codepoints import PointTable, decode
 from termwise.engine.buffers.from_str import pack_points
 from termwise.engine.buffers.strings import Strings
+from termwise.engine.runtime.dtypes import Ids
 
-_NEEDS_PYTHON = -1
+NEEDS_PYTHON = -1
 _QUOTES = np.array(list(map(ord, HEBREW_SIGNS)))
 
 
@@ -44,7 +45,7 @@ class Normalizer:
         """Return what a character becomes, negated if that holds only when no quote follows it."""
         changed = self.normalize(character)
         if not (len(changed) == 1 and _stands_alone(character) and _stands_alone(changed)):
-            return _NEEDS_PYTHON
+            return NEEDS_PYTHON
         may_be_hebrew = self._for_words and not changed.isascii()
         if may_be_hebrew and unicode_pattern(HEBREW_LETTER).match(changed):
             return -ord(changed)
@@ -54,13 +55,17 @@ class Normalizer:
         """Say whether a character stays as it is, and changes none of its neighbours."""
         return self._normal_form(character) == ord(character)
 
+    def normal_forms(self, points: Ids) -> Ids:
+        """Return what each code point becomes, or a negative number if that depends on the others."""
+        return self.table.values(points, lambda new: list(map(self._normal_form, new)))
+
     def __call__(self, strings: Strings) -> Strings:
         points, bounds = decode(strings)
-        normal = self.table.values(points, lambda new: list(map(self._normal_form, new)))
+        normal = self.normal_forms(points)
         needs_context = np.flatnonzero(normal < 0)
         if len(needs_context):
             before_quote = np.isin(normal.take(needs_context + 1, mode="clip"), _QUOTES)
-            needs_context = needs_context[before_quote | (normal[needs_context] == _NEEDS_PYTHON)]
+            needs_context = needs_context[before_quote | (normal[needs_context] == NEEDS_PYTHON)]
             np.abs(normal, out=normal)
         result = pack_points(normal, bounds)
         if not len(needs_context):

@@ -11,7 +11,7 @@ import numpy as np
 
 from termwise.classify.features.texts import Texts
 from termwise.classify.model import Model
-from termwise.classify.scoring import Effects
+from termwise.classify.scoring import CompiledScorer, Features
 from termwise.engine.runtime.backend import use_route
 from termwise.engine.runtime.dtypes import Array, Floats
 from termwise.errors import InputError
@@ -40,20 +40,19 @@ class Explanation:
         return list(islice(terms, max(n, 0)))
 
 
-def _effects(model: Model, row: Texts, compiled: bool) -> list[Effects]:
-    """Return what the terms of each view add to one row's scores."""
-    found, first = [], 0
-    scorer = model.compiled_scorer if compiled else None
+def _features(
+    model: Model, row: Texts, scorer: CompiledScorer | None, scores: Floats
+) -> Iterator[Features]:
+    """Yield one row's features in each view, and add what they score to `scores`."""
     for number, view in enumerate(model.views):
-        effects = scorer.effects(number, row.columns[view.column][0]) if scorer else None
-        if effects is None:
+        text = row.columns[view.column][0]
+        found = scorer.views[number].features_of_one(text, scores) if scorer else None
+        if found is None:
             counts = view.count(row).astype(np.float64)
             values = model.weighter.weightings[number].apply(counts).data * view.share**0.5
-            coef = model.linear_scorer().rows(first + counts.indices)
-            effects = Effects(counts.indices, counts.data, values[:, None] * coef)
-        found.append(effects)
-        first += view.width
-    return found
+            found = Features(counts.indices.astype(np.int32), counts.data, values)
+            scores += values @ model.linear_scorer().rows(model.firsts[number] + found.columns)
+        yield found
 
 
 def _share_among_words(
@@ -76,21 +75,15 @@ def _share_among_words(
 
 
 def _add_characters(
-    totals: dict[str, float],
-    model: Model,
-    number: int,
-    row: Texts,
-    value_of: dict[int, float],
-    compiled: bool,
+    totals: dict[str, float], model: Model, number: int, row: Texts, own: Features, added: Floats
 ) -> None:
-    """Add to each word what its n-grams in one view add, given one occurrence's value by column."""
-    view, scorer = model.views[number], model.compiled_scorer if compiled else None
-    config, previous = view.plan.config, model.views[number - 1]
-    has_words = previous.is_words and previous.column == view.column
-    cut = previous.analysis.build_tokenizer() if has_words else str.split
+    """Add to each word what its n-grams in one view add."""
+    view, previous = model.views[number], model.views[number - 1]
+    config, has_words = view.plan.config, previous.is_words and previous.column == view.column
+    cut = previous.tokenizer if has_words else str.split
     text = config.preprocess(view.documents(row)[0])
-    listed = scorer.views[number].columns_by_word(text) if scorer else None
-    columns, offsets = listed or view.columns_by_word(text)
+    columns, offsets = own.by_word or view.columns_by_word(text)
+    value_of = dict(zip(own.columns.tolist(), (added / own.counts).tolist(), strict=True))
     values = list(map(value_of.get, columns, repeat(0.0)))
     sizes = range(config.ngram_range[0], config.ngram_range[1] + 1)
     for chunk, (start, end) in zip(text.split(), pairwise(offsets), strict=True):
@@ -102,52 +95,43 @@ def _add_characters(
             totals[words[0] if words else chunk] += sum(values[start:end])
 
 
-def _contributions(
+def _explain(
     model: Model,
     row: Texts,
-    terms: list[Effects],
-    values: list[Floats],
-    encoded: float,
-    compiled: bool,
-) -> list[tuple[str, float]]:
-    """Add up by term. A character n-gram's part goes to the words that it lies in."""
-    totals: defaultdict[str, float] = defaultdict(float)
-    totals[ENCODER] = encoded
-    for number, (view, own, added) in enumerate(zip(model.views, terms, values, strict=True)):
-        if view.is_words:
-            for name, value in zip(view.names(own.columns, row), added.tolist(), strict=True):
-                totals[name] += value
-        else:
-            value_of = dict(zip(own.columns.tolist(), (added / own.counts).tolist(), strict=True))
-            _add_characters(totals, model, number, row, value_of, compiled)
-    by_name = sorted(filter(itemgetter(1), totals.items()), key=itemgetter(0))
-    return sorted(by_name, key=itemgetter(1), reverse=True)
-
-
-def _explain(
-    model: Model, row: Texts, encoded: Floats, label: int | None, rival: int | None, compiled: bool
+    encoded: Floats,
+    label: int | None,
+    rival: int | None,
+    scorer: CompiledScorer | None,
 ) -> Explanation:
-    terms, intercepts = (
-        _effects(model, row, compiled),
-        model.linear_scorer().intercepts.astype(np.float64),
-    )
-    scores = intercepts + encoded + sum(own.by_class.sum(axis=0) for own in terms)
-    ranking = np.argsort(-scores, kind="stable")[:2].tolist()
+    linear = model.linear_scorer()
+    scores = (linear.intercepts + encoded)[None]
+    features = list(_features(model, row, scorer, scores))
+    ranking = (-scores[0]).argsort(kind="stable")[:2].tolist()
     if label is None:
         label = ranking[-1] if ranking[0] == rival else ranking[0]
     if rival is None and not model.multilabel:
         rival = next((other for other in ranking if other != label), None)
 
-    def margin(by_class: Floats) -> Floats:
-        return by_class[..., label] - (0 if rival is None else by_class[..., rival])
+    def margin(by_class: Floats) -> float:
+        return by_class.item(label) - (0 if rival is None else by_class.item(rival))
 
-    values = [margin(own.by_class) for own in terms]
+    totals: defaultdict[str, float] = defaultdict(float, {ENCODER: margin(encoded)})
+    for number, (view, own) in enumerate(zip(model.views, features, strict=True)):
+        added = (scorer or linear).margins(
+            own.columns + model.firsts[number], own.values, label, rival
+        )
+        if view.is_words:
+            for name, value in zip(view.names(own.columns, row), added.tolist(), strict=True):
+                totals[name] += value
+        else:
+            _add_characters(totals, model, number, row, own, added)
+    by_name = sorted(filter(itemgetter(1), totals.items()), key=itemgetter(0))
     return Explanation(
         label=model.classes.item(label),
         against=None if rival is None else model.classes.item(rival),
-        score=float(margin(scores)),
-        intercept=float(margin(intercepts)),
-        contributions=_contributions(model, row, terms, values, float(margin(encoded)), compiled),
+        score=margin(scores),
+        intercept=margin(linear.intercepts),
+        contributions=sorted(by_name, key=itemgetter(1), reverse=True),
     )
 
 
@@ -168,10 +152,11 @@ def explanations(
     By default they are the top class and, where a row has one label, the best of the others.
     """
     compiled = model.uses_kernels(sum(len(text) for column in texts.columns for text in column))
+    scorer = model.compiled_scorer if compiled else None
     for row, encoded in enumerate(_encoder_scores(model, texts)):
         label, rival = (None if given is None else int(given[row]) for given in (labels, rivals))
         with use_route("compiled" if compiled else "plain"):
-            found = _explain(model, texts.between(row, row + 1), encoded, label, rival, compiled)
+            found = _explain(model, texts.between(row, row + 1), encoded, label, rival, scorer)
         yield found
 
 
@@ -196,8 +181,10 @@ def explain(model: Model, text: Any, label: Any = None, against: Any = None) -> 
 
 def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tuple[str, float]]:
     """Rank words and phrases by how much one occurrence raises a class's score."""
-    coef, first, found = model.linear_scorer().of_class(label), 0, dict[str, float]()
-    for view, weighting in zip(model.views, model.weighter.weightings, strict=True):
+    coef, found = model.linear_scorer().of_class(label), dict[str, float]()
+    for view, weighting, first in zip(
+        model.views, model.weighter.weightings, model.firsts, strict=True
+    ):
         if view.is_words:
             effects = coef[first : first + view.width] * weighting.term_weights
             if weighting.classic_idf is not None:
@@ -207,6 +194,5 @@ def top_terms(model: Model, label: int, n: int, texts: Texts | None) -> list[tup
             best = np.argpartition(-effects, min(n, len(effects)) - 1)[:n]
             for term, value in zip(view.names(best, texts), effects[best].tolist(), strict=True):
                 found[term] = max(value, found.get(term, 0.0))
-        first += view.width
     ranked = sorted(found.items(), key=lambda item: (-item[1], item[0]))
     return [(term, value) for term, value in ranked[:n] if value > 0]

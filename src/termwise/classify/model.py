@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakMethod
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from termwise.classify.encoder.scoring import EncoderScorer
 
 Result = TypeVar("Result")
+Finish = Callable[[Floats], Any]
 
 _MOST_SCORES = 2**20
 _SCORES_A_TASK = 2**18
@@ -72,6 +74,11 @@ class Model:
     def multilabel(self) -> bool:
         return self.calibration.threshold is not None
 
+    @cached_property
+    def firsts(self) -> list[int]:
+        """Where each view's columns start among the features."""
+        return [0, *accumulate(view.width for view in self.views[:-1])]
+
     def read(self, X: Any) -> Texts:
         """Read the columns that the model was trained on, by name where both sides have names."""
         texts = Texts.of(X, self.names)
@@ -88,26 +95,15 @@ class Model:
 
     def scores(self, X: Any) -> Floats:
         """Return the score of each row and class."""
-        if (scores := self._scores_of_one(X)) is not None:
-            return scores
-        return _joined(self._map(self.read(X), lambda _, scores: scores.by_class))
+        return self._from_scores(X, np.asarray)
 
     def probabilities(self, X: Any) -> Floats:
-        calibrated = self.calibration.probabilities
-        if (scores := self._scores_of_one(X)) is not None:
-            return calibrated(scores, compiled=True)
-        return _joined(self._map(self.read(X), lambda _, scores: calibrated(scores.by_class)))
+        calibration = self.calibration
+        return self._from_scores(X, calibration.probabilities, calibration.probabilities_of_one)
 
     def predict_labels(self, X: Any) -> Any:
         """Return labels in the form that training had them: an array, lists or an indicator matrix."""
-        if (scores := self._scores_of_one(X)) is not None:
-            return self._labels_of(scores)
-        parts = self._map(self.read(X), lambda _, scores: self._labels_of(scores.by_class))
-        return (
-            [row for part in parts for row in part]
-            if isinstance(parts[0], list)
-            else _joined(parts)
-        )
+        return self._from_scores(X, self._labels_of)
 
     def _labels_of(self, scores: Floats) -> Any:
         if not self.multilabel:
@@ -167,19 +163,18 @@ class Model:
             )
             self._scores_by_matrix(Texts((rows,) * self.n_columns, None))
         if scorer := self.compiled_scorer:
-            for view in range(len(self.views)):
-                scorer.effects(view, "To explain")
-                scorer.views[view].columns_by_word("to explain")
+            scorer.margins(np.zeros(0, np.int32), np.zeros(0), 0, None)
 
-    def _scores_of_one(self, X: Any) -> Floats | None:
-        """Score a list of one str the quick way, as a server calls it. Return None for all else."""
+    def _from_scores(self, X: Any, finish: Finish, finish_one: Finish | None = None) -> Any:
+        """Return `finish` of X's scores. A list of one str, as a server sends it, goes a quick way,
+        which ends in `finish_one` if there is one."""
         is_one = type(X) is list and len(X) == 1 and type(X[0]) is str and self.n_columns == 1
-        if is_one and self.uses_kernels(0) and (scorer := self.compiled_scorer):
-            scores = scorer.one(X[0])
-            if self.encoder is None or scores is None:
-                return scores
-            return scores + self.encoder(Texts((X,), None))
-        return None
+        scorer = self.compiled_scorer if is_one and self.uses_kernels(0) else None
+        if scorer is None or (scores := scorer.one(X[0])) is None:
+            return _joined(self._map(self.read(X), lambda _, scores: finish(scores.by_class)))
+        if self.encoder is not None:
+            scores += self.encoder(Texts((X,), None))
+        return (finish_one or finish)(scores)
 
     def _map(self, texts: Texts, finish: Callable[[Texts, Scores], Result]) -> list[Result]:
         """Score even runs of rows on threads, and return `finish` of each run and its scores."""
@@ -216,7 +211,9 @@ class Model:
     def compiled_scorer(self) -> CompiledScorer | None:
         is_linear = isinstance(self.scorer, LinearScorer) and can_score(self.views, self.weighter)
         return (
-            CompiledScorer(self.views, self.weighter, self.linear_scorer()) if is_linear else None
+            CompiledScorer(self.views, self.firsts, self.weighter, self.linear_scorer())
+            if is_linear
+            else None
         )
 
     @cached_property
@@ -284,5 +281,7 @@ class Model:
         )
 
 
-def _joined(parts: Any) -> Array:
+def _joined(parts: Any) -> Any:
+    if isinstance(parts[0], list):
+        return [row for part in parts for row in part]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -8,18 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.classify.features.texts import Texts
-from termwise.classify.features.views import View, without_formatting
+from termwise.classify.features.views import View
 from termwise.classify.learners.linear import FeatureWeighter, LinearScorer
 from termwise.engine.csr.count_rows import Block
 from termwise.engine.csr.normalize import POWERS, Scaling
 from termwise.engine.csr.products import (
     Coefficients,
     Weighting,
+    add_class_products,
     as_coefficients,
-    effects_of_counts,
     score_counts,
     with_full_rows,
 )
+from termwise.engine.one_document import score_row
 from termwise.engine.runtime.dtypes import Array, Floats, Ids
 from termwise.vectorizers.counting import one_document
 from termwise.vectorizers.counting.counters import Counter, HashingCounter, unsorted_counter
@@ -27,9 +28,8 @@ from termwise.vectorizers.counting.job import Job
 from termwise.weighting.fitted_scheme import FittedScheme
 
 _IDS_ARE_COLUMNS = np.zeros(0, np.int32)
-_LONGEST_TEXT = 2**13
 _MOST_COPIED_WEIGHTS = 2**22
-_MOST_COUNT = 2**14
+_MOST_COUNT = one_document.LONGEST_TEXT + 1
 """No term occurs more often in a text of that length, padded with spaces."""
 
 
@@ -39,13 +39,14 @@ class Scores(NamedTuple):
     """For each view and row, how often the terms that have a weight occur."""
 
 
-class Effects(NamedTuple):
+class Features(NamedTuple):
     """The terms of one view in one text."""
 
     columns: Ids
     counts: Array
-    by_class: Floats
-    """What each term adds to the score of each class."""
+    values: Floats
+    by_word: tuple[list[int], list[int]] | None = None
+    """For characters, `View.columns_by_word` if that was found on the way."""
 
 
 @lru_cache(maxsize=4)
@@ -80,7 +81,7 @@ class _ViewScorer:
             if one_document.is_supported(view.plan):
                 kind = one_document.WordCounter if view.is_words else one_document.CharCounter
                 self._one = kind(view.plan.config, view.vocabulary)
-        self._reads_words = view.is_words
+        self._reach = None if view.is_words else view.reach
         self._usual = self.weighting(_MOST_COUNT)
 
     def weighting(self, most_count: int) -> Weighting:
@@ -88,35 +89,36 @@ class _ViewScorer:
         power, factor = POWERS[self._scheme.norm], self.view.share**0.5
         return self._column_of, tf, self._weights, power, factor, self._first
 
-    def _read(self, text: str) -> str | None:
-        """Return a text as the view reads it, or None if it is too long for one call."""
-        if not self._reads_words:
-            text = without_formatting(text[: self.view.reach])
-        return text if len(text) < _LONGEST_TEXT else None
-
-    def effects_of_one(self, text: str, n_classes: int) -> Effects | None:
-        """Return what each term of a short text adds to its scores, or None if it needs `count`."""
-        read, one = self._read(text), self._one
-        if read is None or not one or (block := one.count(read)) is None:
-            return None
-        return Effects(
-            *effects_of_counts(block.ids, block.values, self._usual, self._table, n_classes)
+    @cached_property
+    def _score(self) -> Callable[..., int]:
+        space = one_document.Workspace(0, 1, 0, 0)
+        return score_row.specialized(
+            space.row, space.values, self._usual, self._table, np.zeros((1, 1))
         )
 
-    def columns_by_word(self, text: str) -> tuple[list[int], list[int]] | None:
-        """Do `View.columns_by_word` in one call, or return None."""
-        if isinstance(self._one, one_document.CharCounter) and len(text) < _LONGEST_TEXT:
-            return self._one.columns_by_word(text)
-        return None
-
     def score_one(self, text: str, scores: Floats) -> bool:
-        """Add a short text's part to its scores. Return False if it needs `count`."""
-        read, score = self._read(text), self._score
-        return read is not None and score is not None and score(read, scores)
+        """Add a short text's part to its scores, a float64 array of one row. Return False if the text
+        needs `count`."""
+        one = self._one
+        if one is None or (space := one.count(text[: self._reach])) is None:
+            return False
+        self._score(space.row, space.values, self._usual, self._table, scores)
+        one.free.append(space)
+        return True
 
-    @cached_property
-    def _score(self) -> Callable[[str, Floats], bool] | None:
-        return None if self._one is None else self._one.scorer(self._usual, self._table)
+    def features_of_one(self, text: str, scores: Floats) -> Features | None:
+        """Do `score_one`, and return the text's features, or None."""
+        one = self._one
+        if one is None or (space := one.count(text[: self._reach])) is None:
+            return None
+        size = self._score(space.row, space.values, self._usual, self._table, scores)
+        by_word = one.columns_by_word(space) if isinstance(one, one_document.CharCounter) else None
+        _, columns, counts = space.row
+        found = Features(
+            columns[:size].copy(), counts[:size].copy(), space.values[:size].copy(), by_word
+        )
+        one.free.append(space)
+        return found
 
     def count(self, texts: Texts) -> list[Block]:
         view, job = self.view, Job(self.view.plan, self.view.documents(texts))
@@ -132,8 +134,13 @@ class _ViewScorer:
 class CompiledScorer:
     """Scores texts with a linear model. It keeps its tables and caches, and threads may share it."""
 
-    def __init__(self, views: tuple[View, ...], weighter: FeatureWeighter, scorer: LinearScorer):
-        firsts = np.cumsum([0, *(view.width for view in views)]).tolist()
+    def __init__(
+        self,
+        views: tuple[View, ...],
+        firsts: list[int],
+        weighter: FeatureWeighter,
+        scorer: LinearScorer,
+    ):
         is_large = scorer.coef.size > _MOST_COPIED_WEIGHTS  # A copy would double its memory.
         self._table = as_coefficients(scorer.coef if is_large else with_full_rows(scorer.coef))
         self.views = list(map(_ViewScorer, views, weighter.weightings, firsts, repeat(self._table)))
@@ -147,8 +154,13 @@ class CompiledScorer:
                 return None
         return scores
 
-    def effects(self, view: int, text: str) -> Effects | None:
-        return self.views[view].effects_of_one(text, self._intercepts.shape[1])
+    def margins(self, features: Ids, values: Floats, label: int, rival: int | None) -> Floats:
+        """Do `LinearScorer.margins`."""
+        found, n_classes = np.zeros(len(values)), self._intercepts.shape[1]
+        add_class_products(features, values, self._table, n_classes, label, found)
+        if rival is not None:
+            add_class_products(features, -values, self._table, n_classes, rival, found)
+        return found
 
     def many(self, texts: Texts) -> Scores:
         scores = self._intercepts.repeat(texts.n_rows, axis=0)
@@ -158,6 +170,7 @@ class CompiledScorer:
             for block in view.count(texts):
                 rows = slice(first, first + len(block.offsets) - 1)
                 weighting = view.weighting(int(block.values.max(initial=0)))
-                score_counts(*block, weighting, self._table, scores[rows], own[rows])
+                values = np.empty(np.diff(block.offsets).max(initial=0))
+                score_counts(*block, values, weighting, self._table, scores[rows], own[rows])
                 first = rows.stop
         return Scores(scores, known)

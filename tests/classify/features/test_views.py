@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from termwise.analysis.formatting import without_formatting
 from termwise.classify.features.texts import Texts
-from termwise.classify.features.views import View, without_formatting
+from termwise.classify.features.views import View
 from tests.support import AWKWARD
 
 

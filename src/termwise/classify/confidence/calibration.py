@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.jit.decorators import kernel
-from termwise.engine.runtime.backend import use_kernels
+from termwise.engine.jit.decorators import kernel_with_gil
 from termwise.engine.runtime.dtypes import Flags, Floats
 from termwise.state import State
 
@@ -16,21 +15,20 @@ def top_class(scores: Floats) -> Flags:
 
 
 def gaps_to_best(scores: Floats) -> Floats:
-    return scores.max(axis=1, keepdims=True) - scores.astype(np.float64)
+    return np.subtract(scores.max(axis=1, keepdims=True), scores, dtype=np.float64)
 
 
-@kernel
-def _softmax_of_gaps(scores: Floats, slope: float, power: float, out: Floats) -> None:
-    for row in range(len(scores)):
-        best, total = -np.inf, 0.0
-        for score in scores[row]:
-            best = max(best, score)
-        for label in range(scores.shape[1]):
-            gap = best - scores[row, label]
-            out[row, label] = math.exp(-slope * gap**power)
-            total += out[row, label]
-        for label in range(scores.shape[1]):
-            out[row, label] /= total
+@kernel_with_gil
+def _softmax_of_gaps(scores: Floats, slope: float, power: float) -> None:
+    """Turn the only row of scores into probabilities."""
+    row, best, total = scores[0], -np.inf, 0.0
+    for score in row:
+        best = score if score > best else best
+    for label in range(row.size):
+        row[label] = math.exp(-slope * (best - row[label]) ** power)
+        total += row[label]
+    for label in range(row.size):
+        row[label] /= total
 
 
 class Calibration(NamedTuple):
@@ -48,15 +46,22 @@ class Calibration(NamedTuple):
     allows_none: bool = False
     """Whether a row may get no label. Otherwise it gets its top class, whatever the threshold."""
 
-    def probabilities(self, scores: Floats, compiled: bool = False) -> Floats:
+    def probabilities(self, scores: Floats) -> Floats:
         if self.threshold is not None:
             return np.exp(-np.logaddexp(0, -self.slope * scores.astype(np.float64) - self.offset))
-        if compiled or use_kernels("probabilities"):
-            out = np.empty(scores.shape)
-            _softmax_of_gaps(np.ascontiguousarray(scores, np.float64), self.slope, self.power, out)
-            return out
-        odds = np.exp(-self.slope * gaps_to_best(scores) ** self.power)
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds = gaps_to_best(scores)
+        odds **= self.power
+        odds *= -self.slope
+        np.exp(odds, out=odds)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
+
+    def probabilities_of_one(self, scores: Floats) -> Floats:
+        """Do `probabilities` for one float64 row, which it may overwrite, sooner than NumPy starts."""
+        if self.threshold is not None:
+            return self.probabilities(scores)
+        _softmax_of_gaps(scores, self.slope, self.power)
+        return scores
 
     def choose(self, scores: Floats) -> Flags:
         """Return an indicator matrix of the labels that the rows get."""

@@ -1,22 +1,19 @@
 """A classifier's features: for each text column, a view of its words and perhaps of its characters."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from itertools import accumulate, chain, repeat
 from typing import Any
 
 import numpy as np
 
+from termwise.analysis.formatting import all_without_formatting
 from termwise.analysis.ngrams import char_wb_ngrams
-from termwise.analysis.normalizer import normalizer_for
-from termwise.analysis.preprocess import NO_PREPROCESSING, compose, tidy
 from termwise.classify.features.texts import Texts
-from termwise.engine.buffers.codepoints import PointTable, decode
-from termwise.engine.buffers.from_str import pack_texts
 from termwise.engine.csr.assemble import OutputFormat, stack
 from termwise.engine.csr.matrix import Matrix
-from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import INT32_MAX, Array, Floats
 from termwise.engine.termdict.murmur import hash_columns
 from termwise.errors import InputError
@@ -34,34 +31,7 @@ ANALYSIS_PARAMETERS = (
 )
 
 _COUNTS = OutputFormat(np.dtype(np.float32))
-_CONTROLS = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff]")
-_IS_FORMATTING = PointTable()
-_LEAST_SCREENED, _SCREENED_AT_ONCE = 2**7, 2**10
 _LEAD = re.compile(rf"(?s)\s*.{{0,{LEAD_CHARACTERS}}}[^\W\u0e00-\U0010ffff]{{0,30}}")
-
-
-def without_formatting(text: str) -> str:
-    """Remove what tells how a text was saved, not what it says. Words never include it anyway."""
-    if not text.isascii():
-        text = compose(tidy(text))
-    return text if text.isprintable() else _CONTROLS.sub(" ", text)
-
-
-def _may_be_formatting(characters: list[str]) -> list[bool]:
-    keeps = normalizer_for(NO_PREPROCESSING, True).always_keeps
-    return [not keeps(own) or bool(_CONTROLS.match(own)) for own in characters]
-
-
-def _all_without_formatting(texts: list[str]) -> list[str]:
-    """Change the list in place. Kernels find the few texts that may need it, if there are many."""
-    if len(texts) < _LEAST_SCREENED or not use_kernels("char_wb", sum(map(len, texts))):
-        return list(map(without_formatting, texts))
-    for first in range(0, len(texts), _SCREENED_AT_ONCE):
-        points, bounds = decode(pack_texts(texts[first : first + _SCREENED_AT_ONCE]))
-        found = np.flatnonzero(_IS_FORMATTING.values(points, _may_be_formatting) != 0)
-        for row in (first + np.flatnonzero(np.diff(found.searchsorted(bounds)))).tolist():
-            texts[row] = without_formatting(texts[row])
-    return texts
 
 
 def _lead(text: str) -> str:
@@ -100,13 +70,15 @@ class View:
     def plan(self) -> ExecutionPlan:
         return self.analysis.execution_plan()
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = {
-            name: value for name, value in vars(self).items() if name not in ("analysis", "plan")
-        }
-        return state | {"_hashers": []}
+    @cached_property
+    def tokenizer(self) -> Callable[[str], list[str]]:
+        return self.analysis.build_tokenizer()
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is cached."""
+        return {own.name: getattr(self, own.name) for own in fields(self)} | {"_hashers": []}
+
+    @cached_property
     def is_words(self) -> bool:
         return bool(self.analysis.analyzer == "word")
 
@@ -134,7 +106,7 @@ class View:
         column = texts.columns[self.column]
         if self.is_words:
             return column
-        return _all_without_formatting([text[: self.reach] for text in column])
+        return all_without_formatting([text[: self.reach] for text in column])
 
     def count(self, texts: Texts) -> Matrix:
         documents = self.documents(texts)

@@ -85,6 +85,11 @@ class LinearScorer(NamedTuple):
         """Return some features' coefficients, as an array."""
         return self.coef[features].toarray() if sparse.issparse(self.coef) else self.coef[features]
 
+    def margins(self, features: Array, values: Floats, label: int, rival: int | None) -> Floats:
+        """Return what each feature adds to the score of a class, less that of a rival, if any."""
+        coef = self.rows(features)
+        return values * coef[:, label] - (0 if rival is None else values * coef[:, rival])
+
     def of_class(self, label: int) -> Floats:
         column = self.coef[:, [label]]
         return (column.toarray() if sparse.issparse(column) else column)[:, 0]

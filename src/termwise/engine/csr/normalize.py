@@ -9,7 +9,7 @@ import numpy as np
 from termwise.engine.csr.matrix import Matrix, row_slabs
 from termwise.engine.jit.decorators import intrinsics, kernel
 from termwise.engine.runtime.backend import use_kernels
-from termwise.engine.runtime.dtypes import Array, Floats
+from termwise.engine.runtime.dtypes import Array, Floats, Offsets
 from termwise.engine.runtime.threads import thread_map
 from termwise.errors import InputError
 
@@ -18,7 +18,7 @@ _AHEAD = np.uint64(64)
 
 
 @kernel
-def scale_rows(indptr: Array, indices: Array, data: Floats, weights: Floats, power: int) -> None:
+def scale_rows(indptr: Offsets, indices: Array, data: Floats, weights: Floats, power: int) -> None:
     """Multiply by the columns' weights, if there are any; then divide each row by its norm.
 
     Sums run in the row's order, so that both routes give the same bits.
@@ -60,7 +60,7 @@ class Scaling:
             values += 1
         if compiled:
             weights = data[:0] if self.weights is None else self.weights
-            scale_rows(indptr, indices, data, weights, power)
+            scale_rows(indptr.astype(np.int64, copy=False), indices, data, weights, power)
             return
         if self.weights is not None:
             values *= self.weights[indices[entries]]

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from termwise.engine.csr.matrix import Matrix, row_slabs
 from termwise.engine.csr.normalize import scale_rows
-from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel, kernel_with_gil
 from termwise.engine.runtime.backend import use_kernels
 from termwise.engine.runtime.dtypes import INT32_MAX, Array, Floats, Ids, Offsets, offsets_of
 from termwise.engine.runtime.threads import thread_map
@@ -112,51 +112,54 @@ def product(features: Matrix, table: Any) -> Floats:
     return out
 
 
-@allocating_kernel
+@kernel
 def score_counts(
     offsets: Offsets,
     ids: Ids,
     counts: Ids,
+    values: Floats,
     weighting: Weighting,
     table: Coefficients,
     out: Floats,
     known: Floats,
-) -> None:
+) -> int:
     """Weigh rows of counts, in any order, and add their products with the table to `out`.
 
-    Each row's features exist only while it is scored. `known` gets the sum of its counts of terms
+    Each row's features are written to the start of `ids`, `counts` and `values`, which must hold the
+    longest row. Return how many the last has. `known` gets each row's sum of the counts of terms
     that have a weight.
     """
     column_of, tf, weights, power, factor, first = weighting
-    longest = 0
-    for row in range(len(out)):
-        longest = max(longest, offsets[row + 1] - offsets[row])
-    columns, values = np.empty(longest + 1, np.int32), np.empty(longest + 1, np.float64)
-    edges = intrinsics.on_stack(np.int64, 2)
+    edges, size = intrinsics.on_stack(np.int64, 2), 0
     for row in range(len(out)):
         size = total = 0
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             column = column_of[np.uint32(ids[at])] if column_of.size else ids[at]
             is_known = (column >= 0) & (weights[np.uint32(max(column, 0))] != 0)
-            columns[np.uint64(size)], values[np.uint64(size)] = column, tf[np.uint32(counts[at])]
+            count, place = counts[at], np.uint64(size)
+            ids[place], counts[place], values[place] = column, count, tf[np.uint32(count)]
             size += is_known
-            total += counts[at] * is_known
+            total += count * is_known
         edges[0], edges[1], known[row] = 0, size, total
-        scale_rows(edges, columns, values, weights, power)
+        scale_rows(edges, ids, values, weights, power)
         for at in range(size):
             values[at] *= factor
-        _add_row(columns[:size], values, first, table, out[row])
+        _add_row(ids[:size], values, first, table, out[row])
+    return size
 
 
-def effects_of_counts(
-    ids: Ids, counts: Ids, weighting: Weighting, table: Coefficients, n_classes: int
-) -> tuple[Ids, Ids, Floats]:
-    """Do `score_counts` for one row, term by term. Return the columns, counts and products."""
-    column_of, tf, weights, power, factor, first = weighting
-    columns = column_of[ids]
-    columns, counts = columns[columns >= 0], counts[columns >= 0]
-    values, out = tf[counts], np.zeros((len(columns), n_classes))
-    scale_rows(np.array([0, len(columns)], np.int64), columns, values, weights, power)
-    one_a_row = np.arange(len(columns) + 1, dtype=np.int32)
-    _add_products(one_a_row, columns + first, values * factor, table, out)
-    return columns, counts, out
+@kernel_with_gil
+def add_class_products(
+    features: Ids, values: Floats, table: Coefficients, n_classes: int, label: int, out: Floats
+) -> None:
+    """Add to `out` each value times its feature's coefficient for one class."""
+    indptr, classes, data = table
+    for at in range(features.size):
+        if not indptr.size:
+            out[at] += values[at] * data[features[at] * n_classes + label]
+            continue
+        start, end = indptr[features[at]], indptr[features[at] + 1]
+        for entry in range(start + label if end - start == n_classes else start, end):
+            if classes[entry] == label:
+                out[at] += values[at] * data[entry]
+                break

@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.engine.csr.count_rows import Block
-from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Array, Bytes, Ids, Keys, Offsets
 
 _Space = tuple[Array, Array, tuple[Keys, Bytes, Keys, Keys]]
@@ -82,9 +82,8 @@ def _place_many(space: _Space, kept: int, ids: Ids, values: Array, size: int) ->
     return distinct
 
 
-@allocating_kernel
 def sorting_space(values: Array, n_columns: int) -> _Space:
-    """Make what `sort_in_place` works in. Python calls this function uncompiled."""
+    """Make what `sort_in_place` works in."""
     columns = np.empty(values.size + _LANES, np.int32)
     held = np.empty(values.size + 1, values.dtype)
     n_words = ((n_columns >> 12) + 1) << 6
@@ -125,7 +124,7 @@ def sorted_rows(
     # The bitset costs a step a row for every 4,096 columns, which huge hash spaces do not repay.
     suits_bitset = (n_columns >> 12) * len(block.offsets) <= 100 * len(block.ids) + 2**12
     if compiled and suits_bitset and n_columns <= _MOST_BITS:
-        size = sort_in_place(*block, column_of, sorting_space.function(block.values, n_columns))
+        size = sort_in_place(*block, column_of, sorting_space(block.values, n_columns))
         return Block(block.offsets, block.ids[:size], block.values[:size])
     if len(column_of):
         block = block._replace(ids=column_of[block.ids])

@@ -90,11 +90,6 @@ def kernel_with_gil(function: Callable[..., Any]) -> Kernel:
     return Kernel(function, nogil=False)
 
 
-def allocating_kernel_with_gil(function: Callable[..., Any]) -> Kernel:
-    """Compile a kernel that may both read Python's objects and make arrays."""
-    return Kernel(function, nogil=False, _nrt=True)
-
-
 def summing_kernel(function: Callable[..., Any]) -> Kernel:
     """Compile a kernel whose floating-point sums may be regrouped, so that they vectorise."""
     return Kernel(function, fastmath={"reassoc"}, _nrt=True)

@@ -36,7 +36,6 @@ PLAIN_SECONDS = {
     "products": 2e-7,
     "top k": 4e-9,  # For each multiplication.
     "sketches": 3e-7,
-    "probabilities": 1e-6,  # For each row and class.
     "prediction": 2e-7,  # For each character. Understated, so that a command on a small file runs plain.
     "named values": 1e-6,  # For each item of a dict or a list of pairs.
     "reconstruction": 4e-9,  # For each value of an image's patches.
@@ -115,7 +114,7 @@ def _wants_kernels(job: str, work: float, own: WarmUp | None) -> bool:
     if route != "auto":
         _check_route(route, "TERMWISE_ROUTE")
         return route == "compiled"
-    if _all_loaded:
+    if _all_loaded or (own is not None and own.is_done):
         return True
     warm_ups = _warm_ups[job] if own is None else [own]
     if warm_ups and all(warm_up.is_done for warm_up in warm_ups):

@@ -17,6 +17,8 @@ from termwise.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_SAME_LIMIT = nullcontext()
+
 
 @cache
 def _cores() -> int:
@@ -45,7 +47,7 @@ def _usable_cores() -> int:
 
 def thread_limit(n_jobs: int | None) -> AbstractContextManager[None]:
     """Give each `thread_map` in a block this many threads. -1 keeps an enclosing block's limit."""
-    return nullcontext() if n_jobs == -1 else changed_context(n_jobs=n_jobs)
+    return _SAME_LIMIT if n_jobs == -1 else changed_context(n_jobs=n_jobs)
 
 
 def thread_count(n_jobs: int | None = -1) -> int:

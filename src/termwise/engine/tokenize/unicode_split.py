@@ -200,7 +200,7 @@ def cut_words(texts: Strings, classes: IdRows, options: RuleOptions) -> tuple[St
 
 
 @kernel
-def _subdivide(
+def write_pieces(
     strings: Strings, chosen: Offsets, lengths: Offsets, out: Offsets, firsts: Offsets
 ) -> None:
     data, starts, ends = strings
@@ -227,5 +227,5 @@ def subdivide(strings: Strings, chosen: Offsets, lengths: Offsets) -> StringRows
     """
     out = np.empty((2, strings.size + lengths.size), np.int64)
     firsts = np.empty(strings.size + 1, np.int64)
-    _subdivide(strings, chosen, lengths, out, firsts)
+    write_pieces(strings, chosen, lengths, out, firsts)
     return StringRows(Strings(strings.data, *out[:, : firsts[-1]]), firsts)

@@ -1,49 +1,44 @@
-"""The quick way for `transform([text])`, as a server calls it: no batch, and one kernel call."""
+"""The quick way for `transform([text])`, as a server calls it: no batch, and few kernel calls."""
 
-import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from termwise.analysis.analyzer import AnalyzerConfig
-from termwise.analysis.normalizer import normalizer_for
+from termwise.analysis.chinese import cut_lines
+from termwise.analysis.formatting import formatting_normalizer_for
+from termwise.analysis.normalizer import Normalizer, normalizer_for
 from termwise.analysis.scripts import CLASS_TABLE, classes_of_points
+from termwise.analysis.traditional import is_traditional
 from termwise.analysis.word_rule import WordRule
 from termwise.engine.buffers.codepoints import PointTable, decode
 from termwise.engine.buffers.from_str import pack_texts
 from termwise.engine.csr.count_rows import Block
-from termwise.engine.csr.products import Coefficients, Weighting
+from termwise.engine.csr.sort_rows import sorting_space
 from termwise.engine.jit.decorators import Kernel
 from termwise.engine.one_document import (
-    CUT,
+    HAN_PIECES,
     NEEDS_DICTIONARY,
     NEEDS_NORMALIZING,
-    NEEDS_TABLES,
     NORMALIZED,
     RAW,
-    Text,
     WordTables,
-    count_and_sort_words,
     count_char_wb,
     count_words,
-    list_char_wb,
-    score_char_wb,
-    score_words,
+    new_scratch,
+    sort_row,
 )
 from termwise.engine.runtime.backend import use_kernels
-from termwise.engine.runtime.dtypes import Floats, Ids
 from termwise.engine.termdict.string_table import StringTable
 from termwise.engine.tokenize.ascii_split import NEVER_WHOLE
-from termwise.engine.tokenize.unicode_split import AUTO, DICTIONARY
 from termwise.vectorizers.inputs.documents import DocumentReader
 from termwise.vectorizers.plan import AnalyzerBuilder, ExecutionPlan, plan_key
 from termwise.vectorizers.vocabulary.terms import Vocabulary
 
 LONGEST_TEXT = 2**15
-_LOOKS_CHINESE = re.compile("[\u4e00-\u9fff]{5}")
-"""Only a shortcut: it spares a call of the kernel, which would give up."""
+_LEAST_ROOM = 2**8
 
 
 def is_supported(plan: ExecutionPlan) -> bool:
@@ -61,118 +56,113 @@ def is_supported(plan: ExecutionPlan) -> bool:
     )
 
 
-class _Counter(ABC):
-    """Counts or scores one text at a time. Threads may share it."""
+class Workspace:
+    """What one thread counts a text in. Its row stays valid until it goes back to its counter."""
 
+    def __init__(self, room: int, longest: int, n_ids: int, n_columns: int) -> None:
+        self.room, self._n_columns = room, n_columns
+        self.scratch = new_scratch(room, longest, n_ids)
+        self.fields, self.row = tuple(self.scratch), self.scratch.row
+        self.values = np.empty(len(self.row[1]))
+        """For the row's features, once they are weighted."""
+
+    @cached_property
+    def sorting_space(self) -> Any:
+        return sorting_space(self.row[2], self._n_columns)
+
+
+class TextCounter:
+    """Counts one text at a time. Threads may share it."""
+
+    _kernel: Kernel
     _tables: tuple[Any, ...]
-    _counting: Kernel
-    _scoring: Kernel
+    _han_words: tuple[str, ...] = ()
 
-    def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
-        self._config, self._longest = config, int(config.ngram_range[1])
+    def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary, normalizer: Normalizer):
+        self._normalizer, self._shortest = normalizer, int(config.ngram_range[0])
         self._trie, self._column_of = vocabulary.trie(config.word_level)
-        self._width = vocabulary.size
-        self._free_tallies: list[Ids] = []
-        # Fill the table for ASCII. Batches seldom do, since they handle ASCII without tables.
-        classes_of_points(np.arange(128, dtype=np.int32))
+        self._sizes = int(config.ngram_range[1]), len(self._trie), vocabulary.size
+        self.free: list[Workspace] = []
+        """The workspaces that no thread is using."""
 
-    @abstractmethod
-    def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
-        """Prepare the text as far as a kernel needs, and return what `call` returned last."""
+    @cached_property
+    def _count(self) -> Callable[..., int]:
+        return self._kernel.specialized(0, RAW, self._tables, Workspace(0, *self._sizes).fields)
 
-    def _with_tally(self, call: Callable[[Text, Ids], int], text: str) -> int:
-        """Lend a call zeros that no other thread has. Kernels leave them as they found them."""
+    def count(self, text: str, stage: int = RAW) -> Workspace | None:
+        """Count a text into the row of a workspace, which the caller then appends to `free`.
+
+        Return None if the text is too long, as it came or once it is normalised.
+        """
+        if len(text) > LONGEST_TEXT:
+            return None
         try:
-            seen = self._free_tallies.pop()
+            space = self.free.pop()
         except IndexError:
-            seen = np.zeros(len(self._trie) + 1, np.int32)
-        size = self._run(call, text, seen)
-        self._free_tallies.append(seen)
-        return size
+            space = Workspace(_LEAST_ROOM, *self._sizes)
+        if len(text) > space.room:
+            space = Workspace(min(2 * len(text), LONGEST_TEXT), *self._sizes)
+        outcome = self._count(id(text), stage, self._tables, space.fields)
+        if outcome >= 0:
+            return space
+        if outcome == NEEDS_DICTIONARY:
+            runs = space.scratch.utf8[1, : space.row[0][1]].tobytes().decode()
+            pieces = cut_lines(runs, self._han_words, True, is_traditional(runs))
+            self._count(id(pieces), HAN_PIECES, self._tables, space.fields)
+            return space
+        self.free.append(space)
+        if outcome == NEEDS_NORMALIZING:
+            return self.count(self._normalizer.normalize(text), NORMALIZED)
+        self._fill_tables(text, stage)
+        return self.count(text, stage)
 
-    def count(self, text: str, sort: bool = False) -> Block | None:
-        """Return the trie's ids in any order or, for words, sorted columns. None means that the
-        text needs the general path."""
-        row: Any = None
-
-        def call(prepared: Text, seen: Ids) -> int:
-            nonlocal row
-            room = (2 * prepared[2] + 2) * self._longest + 1
-            row = np.empty(2, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
-            if sort:
-                return count_and_sort_words(
-                    prepared, self._tables, seen, row, self._column_of, self._width
-                )
-            return self._counting(prepared, self._tables, seen, *row)
-
-        size = self._with_tally(call, text)
-        return None if size < 0 else Block(row[0], row[1][:size], row[2][:size])
-
-    def scorer(self, weighting: Weighting, table: Coefficients) -> Callable[[str, Floats], bool]:
-        """Return a function that adds a text's part to one row of scores, which is a float64 array
-        in C order. It returns False if the text needs the general path."""
-        tables, no_tally, no_scores = self._tables, np.zeros(1, np.int32), np.zeros((1, 1))
-        kernel = self._scoring.specialized((0, 0, 0), tables, no_tally, weighting, table, no_scores)
-
-        def score(text: str, scores: Floats) -> bool:
-            def call(prepared: Text, seen: Ids) -> int:
-                return kernel(prepared, tables, seen, weighting, table, scores)
-
-            return self._with_tally(call, text) >= 0
-
-        return score
+    def _fill_tables(self, text: str, stage: int) -> None:
+        """Enter a text's characters, and what they become, for this text and the next that has them."""
+        points = decode(pack_texts([text])).ids
+        if stage == RAW:
+            points = self._normalizer.normal_forms(points)
+        classes_of_points(points[points >= 0])
 
 
-class CharCounter(_Counter):
-    """For the character n-grams inside words."""
+class CharCounter(TextCounter):
+    """For the character n-grams inside the words of a text, once its formatting is removed."""
 
-    _counting, _scoring = count_char_wb, score_char_wb
+    _kernel = count_char_wb
 
     def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
-        super().__init__(config, vocabulary)
+        normalizer = formatting_normalizer_for(config.preprocess)
+        super().__init__(config, vocabulary, normalizer)
         trie, unit_of = self._trie, PointTable()
         unit_of.set(decode(trie.units.strings()).ids, trie.roots[: trie.units.size])
-        sizes = int(config.ngram_range[0]), self._longest
-        self._tables = sizes, CLASS_TABLE.array, unit_of.array, trie.pairs.state
+        by_character = normalizer.table.array, CLASS_TABLE.array, unit_of.array
+        self._tables = self._shortest, *by_character, trie.pairs.state
 
-    def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
-        text = self._config.preprocess(text)
-        return call((id(text), NORMALIZED, len(text)), seen)
-
-    def columns_by_word(self, text: str) -> tuple[list[int], list[int]] | None:
-        """Return the column or -1 of each of a preprocessed text's `char_wb_ngrams`, and the words'
-        offsets among them. None means that the text needs the general path."""
-        listed = np.empty((2 * len(text) + 2) * self._longest, np.int32)
-        ends = np.empty(len(text) + 2, np.int64)
-        n_words = list_char_wb((id(text), NORMALIZED, len(text)), self._tables, listed, ends)
-        if n_words < 0:
-            return None
-        listed = listed[: ends[n_words]]
-        columns = np.where(listed < 0, -1, self._column_of.take(listed))
-        return columns.tolist(), ends[: n_words + 1].tolist()
+    def columns_by_word(self, space: Workspace) -> tuple[list[int], list[int]]:
+        """Return the column or -1 of each of the `char_wb_ngrams` of the text that was just counted,
+        and the words' offsets among them."""
+        spans = space.scratch.spans
+        offsets = spans[1, : spans[2, 1] + 1].tolist()
+        return self._column_of.take(space.scratch.listed[0, : offsets[-1]]).tolist(), offsets
 
 
-class WordCounter(_Counter):
+class WordCounter(TextCounter):
     """For the n-grams of the word rule's words."""
 
-    _counting, _scoring = count_words, score_words
+    _kernel = count_words
 
     def __init__(self, config: AnalyzerConfig, vocabulary: Vocabulary) -> None:
-        super().__init__(config, vocabulary)
         assert config.rule is not None
-        self._rule = config.rule
-        self._has_dictionary = config.rule.options.han_mode in (AUTO, DICTIONARY)
-        self._normalizer = normalizer_for(config.preprocess, config.rule.options.by_script)
-        self._fill_tables("".join(map(chr, range(128))))
-        trie, stops = self._trie, StringTable()
+        normalizer = normalizer_for(config.preprocess, config.rule.options.by_script)
+        super().__init__(config, vocabulary, normalizer)
+        trie, stops, self._han_words = self._trie, StringTable(), config.rule.han_words
         stops.ids(pack_texts([word for word in config.stop_words or () if isinstance(word, str)]))
         tables = WordTables(
-            normal_forms=self._normalizer.table.array,
+            normal_forms=normalizer.table.array,
             classes=CLASS_TABLE.array,
             never_whole=NEVER_WHOLE,
             lower=config.preprocess.lowercase,
             rule_options=tuple(config.rule.options),
-            ngram_range=(int(config.ngram_range[0]), self._longest),
+            shortest=self._shortest,
             stop_words=stops.state,
             units=trie.units.state,
             roots=trie.roots,
@@ -180,24 +170,15 @@ class WordCounter(_Counter):
         )
         self._tables = tuple(tables)
 
-    def _fill_tables(self, text: str) -> None:
-        """Enter a text's characters, so that kernels can take the next text that has them."""
-        classes_of_points(decode(self._normalizer(pack_texts([text]))).ids)
-
-    def _run(self, call: Callable[[Text, Ids], int], text: str, seen: Ids) -> int:
-        is_chinese = (
-            self._has_dictionary and not text.isascii() and _LOOKS_CHINESE.search(text, 0, 40)
-        )
-        size = NEEDS_DICTIONARY if is_chinese else call((id(text), RAW, len(text)), seen)
-        if size == NEEDS_NORMALIZING:
-            normal = self._normalizer.normalize(text)
-            size = call((id(normal), NORMALIZED, len(normal)), seen)
-        if size == NEEDS_TABLES:
-            self._fill_tables(text)
-        if size < 0:
-            words = self._rule(self._config.preprocess(text))
-            size = call((id(words), CUT, sum(map(len, words))), seen)
-        return size
+    def sorted_row(self, text: str) -> Block | None:
+        """Return a text's counts by column, or None if it is too long."""
+        if (space := self.count(text)) is None:
+            return None
+        offsets, ids, counts = space.row
+        size = sort_row(space.row, self._column_of, space.sorting_space)
+        block = Block(offsets.copy(), ids[:size].copy(), counts[:size].copy())
+        self.free.append(space)
+        return block
 
 
 def count_one_document(
@@ -208,7 +189,7 @@ def count_one_document(
         return None
     if not use_kernels("word", 1):
         return None
-    if len(text) > LONGEST_TEXT or (key := plan_key(builder)) is None:
+    if (key := plan_key(builder)) is None:
         return None
     last_key, counter = vocabulary.counters.get(WordCounter, (None, None))
     if last_key != key:
@@ -216,4 +197,4 @@ def count_one_document(
         if plan.config.word_level and is_supported(plan) and vocabulary.is_text:
             counter = WordCounter(plan.config, vocabulary)
         vocabulary.counters[WordCounter] = key, counter
-    return None if counter is None else counter.count(text, sort=True)
+    return None if counter is None else counter.sorted_row(text)
