@@ -56,6 +56,16 @@ def test_one_text_a_batch_and_the_plain_route_agree(model, texts):
     assert total == pytest.approx(scores[0, 0] - scores[0, 1], abs=1e-6)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    "text", ["a " * 2**14, "\ufdfa" * 1500, "\ufdfa" * 2**13, "猫" * 2**15], ids=len
+)
+def test_one_term_may_fill_a_text(model, text):
+    with use_route("compiled"):
+        alone = model.predict_proba([text])
+        np.testing.assert_allclose(alone, model.predict_proba([text, ""])[:1], atol=1e-12)
+
+
 def test_long_texts_and_many_rows_score_as_short_runs_do(model):
     texts = [*topics(4000, MANY[:3], seed=1)[0], "classa1 a " * 20_000]
     with use_route("compiled"):

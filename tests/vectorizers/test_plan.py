@@ -16,7 +16,7 @@ WITHOUT_HEAVY_IMPORTS = """
 import importlib, pkgutil, sys
 import numpy as np
 
-NUMBAS_OWN = {"cpython", "disk_cache", "dispatcher", "intrinsics"}
+NUMBAS_OWN = {"cpython", "disk_cache", "dispatcher", "intrinsics", "linking"}
 for name in "engine", "analysis", "vectorizers.inputs", "vectorizers.counting", "vectorizers.vocabulary":
     package = importlib.import_module(f"termwise.{name}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):

@@ -512,7 +512,7 @@ def warm_up_words() -> None:
 
 @warms_up("word")
 def warm_up_one_document() -> None:
-    CountVectorizer(vocabulary=["one"]).transform(["One document"])
+    CountVectorizer(vocabulary=["one"]).transform(["One document, 猫"])
 
 
 @warms_up("char", "char_wb")

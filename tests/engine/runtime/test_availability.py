@@ -40,8 +40,14 @@ for warning in caught:
             "from numba.core.pythonapi import PythonAPI; del PythonAPI.string_as_string_size_and_kind",
             "string_as_string_size_and_kind",
         ),
+        (
+            "from numba.core.codegen import JITCodeLibrary\n"
+            "from termwise.engine.jit import linking\n"
+            "linking._KernelLibrary._optimize_final_module = JITCodeLibrary._optimize_final_module",
+            "not linked properly",
+        ),
     ],
-    ids=["cannot be imported", "has lost a private name"],
+    ids=["cannot be imported", "has lost a private name", "no longer calls an override"],
 )
 def test_one_warning_names_the_cause(damage, cause, tmp_path, request):
     variables = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}  # A new Numba finds no cache.

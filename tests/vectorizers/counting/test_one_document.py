@@ -143,12 +143,13 @@ def test_threads_share_one_estimator():
 @pytest.mark.filterwarnings("ignore:.*vocabulary:UserWarning")
 @pytest.mark.parametrize("token_pattern", ["auto", "auto+symbols", r"\w+"])
 @pytest.mark.parametrize("strip_accents", [None, "unicode", "ascii"])
+@pytest.mark.parametrize("segmenter", ["auto", "bigrams"])
 @given(text=texts(), ngram_range=ngram_ranges())
 def test_one_text_gives_the_terms_of_the_plain_analyzer(
-    token_pattern, strip_accents, text, ngram_range
+    token_pattern, strip_accents, segmenter, text, ngram_range
 ):
     options = {"token_pattern": token_pattern, "strip_accents": strip_accents}
-    vectorizer = CountVectorizer(ngram_range=ngram_range, segmenter="bigrams", **options)
+    vectorizer = CountVectorizer(ngram_range=ngram_range, segmenter=segmenter, **options)
     terms = vectorizer.build_analyzer()(text)
     vocabulary = sorted({*terms, "unseen"})
     vectorizer.set_params(vocabulary=vocabulary)
@@ -156,3 +157,24 @@ def test_one_text_gives_the_terms_of_the_plain_analyzer(
         assert vectorizer.transform([text]).toarray().tolist() == [
             list(map(terms.count, vocabulary))
         ]
+
+
+@pytest.mark.parametrize("piece", ["猫,", "機器學習", "𠀀", "a ", "!", "é ", "\ufdfa", "😀"])
+def test_a_text_of_any_length_fits_its_workspace(piece):
+    """The ligature U+FDFA becomes four words, so it outgrows the limit only once it is normalised."""
+    vectorizer = CountVectorizer(ngram_range=(1, 3), token_pattern="auto+symbols").fit([piece * 4])
+    analyze, terms = vectorizer.build_analyzer(), vectorizer.get_feature_names_out()
+    for length in (
+        1,
+        256,
+        257,
+        514,
+        515,
+        3,
+        one_document.LONGEST_TEXT,
+        one_document.LONGEST_TEXT + 1,
+    ):
+        text = (piece * length)[:length]
+        assert vectorizer.transform([text]).toarray()[0].tolist() == list(
+            map(analyze(text).count, terms)
+        )

@@ -16,6 +16,8 @@ from termwise.engine.runtime.threads import raise_if_cancelled
 INTERCEPT_SCALING = 0.3
 """The constant feature. At 1 it would outweigh a whole row, and descent would take twice as long."""
 
+_INTERCEPT_SQUARED = np.float32(INTERCEPT_SCALING**2)
+
 LANES = 8
 _MOST_EPOCHS = 200
 _FULL_EPOCHS = (2, 8, 16, 32, 64, 128)
@@ -36,14 +38,14 @@ def _shuffle(rows: Ids, size: int, state: np.uint64) -> np.uint64:
 
 @inlined
 def _score(columns: Array, values: Floats, weights: Floats, scores: Floats) -> None:
-    """Set `scores[0]` to the row times the weights, plus the intercepts in their last row."""
+    """Set `scores` to the row times the weights, plus the intercepts in their last row."""
     for lane in range(weights.shape[1]):
-        scores[0, lane] = weights[-1, lane]
+        scores[lane] = weights[-1, lane]
     if weights.shape[1] == 1:
         total = np.float32(0)
         for at in range(columns.size):
             total += values[at] * weights[np.uint64(columns[at]), 0]
-        scores[0, 0] += total
+        scores[0] += total
     else:
         for at in range(columns.size):
             intrinsics.prefetch(
@@ -55,9 +57,9 @@ def _score(columns: Array, values: Floats, weights: Floats, scores: Floats) -> N
 @inlined
 def _move(columns: Array, values: Floats, weights: Floats, steps: Floats) -> None:
     for lane in range(weights.shape[1]):
-        weights[-1, lane] += steps[0, lane] * np.float32(INTERCEPT_SCALING**2)
+        weights[-1, lane] += steps[lane] * _INTERCEPT_SQUARED
     if weights.shape[1] == 1:
-        step = steps[0, 0]
+        step = steps[0]
         for at in range(columns.size):
             weights[np.uint64(columns[at]), 0] += values[at] * step
     else:
@@ -92,11 +94,11 @@ def _find_steps(
     largest, has_weight = 0.0, False
     for lane in range(costs.size):
         sign = 1.0 if costs[lane] > 0 else -1.0
-        dual, margin, step = duals[lane], sign * scores[0, lane], 0.0
+        dual, margin, step = duals[lane], sign * scores[lane], 0.0
         if costs[lane] and (logistic or dual > 0 or margin < 1):
             step = _best_dual(dual, margin, square, abs(costs[lane]), logistic) - dual
             largest, has_weight = max(largest, abs(step)), has_weight or dual > 0
-        steps[0, lane] = sign * step
+        steps[lane] = sign * step
     return largest * square, has_weight
 
 
@@ -130,7 +132,7 @@ def _visit(
     change in a score.
     """
     (indptr, indices, data), (first, last, kept) = matrix, span
-    scores, steps = np.zeros((1, LANES), np.float32), np.zeros((1, LANES), np.float32)
+    scores, steps = intrinsics.on_stack(np.float32, LANES), intrinsics.on_stack(np.float32, LANES)
     worst = 0.0
     for at in range(first, last):
         row = rows[at]
@@ -139,7 +141,7 @@ def _visit(
             indices[indptr[row] : indptr[row + 1]],
             data[indptr[row] : indptr[row + 1]],
         )
-        square = np.float32(INTERCEPT_SCALING**2)
+        square = _INTERCEPT_SQUARED
         for entry in range(values.size):
             square += values[entry] * values[entry]
         _score(columns, values, weights, scores)
@@ -147,7 +149,7 @@ def _visit(
         if moved >= least:
             _move(columns, values, weights, steps)
             for lane in range(costs.shape[1]):
-                duals[row, lane] += steps[0, lane] if costs[row, lane] > 0 else -steps[0, lane]
+                duals[row, lane] += steps[lane] if costs[row, lane] > 0 else -steps[lane]
         worst = max(worst, moved)
         if has_weight or moved >= least:
             rows[at], rows[kept] = rows[kept], row

@@ -75,15 +75,6 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function)
 
 
-def allocating_kernel(function: Callable[..., Any]) -> Kernel:
-    """Compile a kernel that may make arrays.
-
-    It must not return one to Python. Numba runs Python code to wrap it, and a Ctrl-C that is handled
-    there comes out as a SystemError.
-    """
-    return Kernel(function, _nrt=True)
-
-
 def kernel_with_gil(function: Callable[..., Any]) -> Kernel:
     """Compile a kernel that keeps the GIL: to read Python's objects, or because it is over sooner
     than a thread that had to wait for the GIL would wake."""
@@ -92,7 +83,7 @@ def kernel_with_gil(function: Callable[..., Any]) -> Kernel:
 
 def summing_kernel(function: Callable[..., Any]) -> Kernel:
     """Compile a kernel whose floating-point sums may be regrouped, so that they vectorise."""
-    return Kernel(function, fastmath={"reassoc"}, _nrt=True)
+    return Kernel(function, fastmath={"reassoc"})
 
 
 def inlined(function: Callable[..., Any]) -> Kernel:

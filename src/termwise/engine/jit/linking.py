@@ -40,6 +40,12 @@ class _KernelLibrary(_Library):
         super()._optimize_final_module()
         for callee in dict.fromkeys(self.callees):
             self._final_module.link_in(callee._get_module_for_linking(), preserve=True)  # noqa: SLF001
+        self.callees.clear()
+
+    def finalize(self) -> None:
+        super().finalize()
+        if self.callees:  # It would run now, but crash once it was loaded from the disk cache.
+            raise RuntimeError("a kernel was not linked properly")
 
 
 class _HelperLibrary(_Library):

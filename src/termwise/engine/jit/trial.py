@@ -5,7 +5,7 @@ A new Numba compiles it afresh. If that works, so will they; if not, no work has
 
 import numpy as np
 
-from termwise.engine.jit.decorators import cpython, inlined, intrinsics, kernel_with_gil
+from termwise.engine.jit.decorators import cpython, inlined, intrinsics, kernel, kernel_with_gil
 from termwise.engine.runtime.dtypes import Bytes
 
 _TEXT, _NUMBERS = "termwise", {"half": 0.5}
@@ -18,11 +18,16 @@ def _first_value(mapping: int) -> float:
     return float(cpython.number_of(cpython.next_entry(mapping, cursor)[1], False))
 
 
+@kernel
+def _copy(address: int, length: int, out: Bytes) -> None:
+    cpython.copy_from(out, 0, address, length)
+
+
 @kernel_with_gil
 def _read(text: int, mapping: int, out: Bytes) -> float:
     """Copy an ASCII text to `out`, and return a dict's first value."""
     address, length, _ = cpython.text_of(text)
-    cpython.copy_from(out, 0, address, length)
+    _copy(address, length, out)
     return _first_value(mapping)
 
 

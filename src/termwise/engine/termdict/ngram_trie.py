@@ -10,7 +10,7 @@ import numpy as np
 
 from termwise.engine.buffers.codepoints import point_at
 from termwise.engine.buffers.strings import PADDING, IdRows, Strings, copy_bytes
-from termwise.engine.jit.decorators import allocating_kernel, inlined, intrinsics, kernel
+from termwise.engine.jit.decorators import inlined, intrinsics, kernel
 from termwise.engine.runtime.dtypes import Bytes, Flags, Ids, Offsets
 from termwise.engine.runtime.memory import GrowableArrays, inverse_map, with_room, zeros
 from termwise.engine.runtime.scratch import Buffer
@@ -76,10 +76,10 @@ def _measure(terms: Ids, pairs: Ids, units: Strings, gap: int, out: Offsets) -> 
         at = out[item] + 1
 
 
-@allocating_kernel
-def _spell(terms: Ids, pairs: Ids, units: Strings, gap: int, out: Bytes) -> None:
-    """Write the terms in a row, each followed by a NUL."""
-    path, at = np.empty(len(pairs) + 1, np.int32), 0
+@kernel
+def _spell(terms: Ids, pairs: Ids, units: Strings, gap: int, path: Ids, out: Bytes) -> None:
+    """Write the terms in a row, each followed by a NUL. `path` has room for the units of any term."""
+    at = 0
     for item in range(terms.size):
         _prefetch_ahead(terms, item, pairs)
         term, depth = terms[item], 0
@@ -199,7 +199,7 @@ class TermTrie(GrowableArrays):
         ends = np.empty(len(terms), np.int64)
         _measure(terms, pairs, units, gap, ends)
         data = np.zeros((ends[-1] + 1 if len(ends) else 0) + PADDING, np.uint8)
-        _spell(terms, pairs, units, gap, data)
+        _spell(terms, pairs, units, gap, np.empty(len(pairs) + 1, np.int32), data)
         return Strings.ending_at(data, ends)
 
     def terms(self, ids: Ids) -> list[str]:
