@@ -97,3 +97,12 @@ def test_a_label_that_is_more_likely_than_not_is_given(seed):
     calibration = fit_calibration(truth + rng.normal(0, 0.7, truth.shape), truth, multilabel=True)
     fresh = rng.normal(0.5, 1, (200, 3))
     assert calibration.choose(fresh)[calibration.probabilities(fresh) > 0.5].all()
+
+
+@pytest.mark.parametrize("learner", ["svm", "logistic", "nb", "complement-nb"])
+@pytest.mark.parametrize("classes", ["ab", "abc"])
+def test_one_row_a_class_earns_no_confidence(learner, classes):
+    texts = ["late parcel", "double charge", "hot soup"][: len(classes)]
+    chances = TextClassifier(learner=learner).fit(texts, list(classes)).predict_proba(texts)
+    assert chances.argmax(axis=1).tolist() == list(range(len(classes)))
+    assert chances.max() < 1 / len(classes) + 0.1

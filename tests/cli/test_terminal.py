@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import termwise
+from termwise.cli.excerpts import excerpt
 from termwise.cli.main import main
 from termwise.engine.jit import compiling
 from tests.support import topics
@@ -79,3 +80,8 @@ def test_predicted_json_escapes_all_that_a_terminal_would_obey(model, tmp_path, 
     printed = capsys.readouterr().out
     assert "é" in printed and not set(controls) & set(printed)
     assert row.items() <= json.loads(printed).items()
+
+
+@pytest.mark.parametrize(("text", "kept"), [("a" * 500, 110), ("猫" * 500, 55)])
+def test_an_excerpt_is_as_wide_in_any_script(text, kept):
+    assert excerpt(text) == text[:kept] + "…"

@@ -14,7 +14,7 @@ from termwise.engine.runtime.dtypes import Array, Ids, offsets_of
 from termwise.engine.runtime.memory import inverse_map
 from termwise.patching.matrices import shaped_like
 from termwise.patching.replacement import Replacement, Unsupported
-from termwise.patching.samples import are_few, check_floats, count_items, read_features
+from termwise.patching.samples import NOT_PLAIN, are_few, check_floats, count_items, read_features
 from termwise.vectorizers.dicts import FeatureNames
 from termwise.vectorizers.inputs.items import Features
 
@@ -28,7 +28,7 @@ def _read(vectorizer: Any, samples: Any) -> tuple[Features, FeatureNames, Ids]:
     """Return the samples' items, their distinct names, and each item's number among those."""
     n_items = count_items(samples, dict)
     if not _PLAIN_VALUES.issuperset(map(type, chain.from_iterable(map(dict.values, samples)))):
-        raise Unsupported("some value is neither a str nor a plain number")
+        raise Unsupported(NOT_PLAIN)
     features, names = read_features(samples, n_items, vectorizer.separator), FeatureNames()
     return features, names, names.ids(features.names)
 
@@ -45,24 +45,22 @@ def _learn(vectorizer: Any, names: FeatureNames) -> Any:
 
 
 @cache
-def _example(original: Any, interface: str | None) -> Matrix:
+def _example(original: Any, sort: bool, interface: str | None) -> Matrix:
     """Return a result of scikit-learn's, for its class and index type under the configuration."""
-    return original(DictVectorizer(sort=False), [{"name": 1}], fitting=True)
+    return original(DictVectorizer(sort=sort), [{"name": 1}], fitting=True)
 
 
 def _transform_few(original: Any, self: Any, X: list[Any]) -> Matrix | Array:
     """Serve a request's few dicts in Python. Most of scikit-learn's time there is SciPy's constructor."""
     vocabulary, separator = self.vocabulary_, self.separator
-    example = _example(original, sparse_interface())
+    example = _example(original, False, sparse_interface())
     entries: list[tuple[int, Any]] = []
     offsets = [0]
     for sample in X:
         row = {}
         for name, value in sample.items():
             if type(name) is not str or type(value) not in _PLAIN_VALUES:
-                raise Unsupported(
-                    "some name is not a str, or some value is neither a str nor a plain number"
-                )
+                raise Unsupported(NOT_PLAIN)
             if type(value) is str:
                 name, value = f"{name}{separator!s}{value}", 1
             if (column := vocabulary.get(name)) is not None:
@@ -106,8 +104,7 @@ def transform(original: Any, self: Any, X: Any, fitting: bool) -> Matrix | Array
     if not self.sparse:
         return matrix.toarray()
     matrix.sort_indices()
-    example = DictVectorizer(sort=bool(fitting and self.sort))
-    return shaped_like(original(example, [{"name": 1}], fitting=True), matrix)
+    return shaped_like(_example(original, bool(fitting and self.sort), sparse_interface()), matrix)
 
 
 REPLACEMENTS = (

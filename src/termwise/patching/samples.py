@@ -11,6 +11,7 @@ from termwise.vectorizers.inputs.items import Features
 
 FEWEST_ITEMS = 2**9
 """Under this many named values, setting kernels up costs more than it saves."""
+NOT_PLAIN = "some name is not a str, or some value is neither a str nor a plain number"
 
 
 def check_floats(dtype: Any) -> None:
@@ -39,7 +40,5 @@ def count_items(samples: Any, *kinds: type) -> int:
 def read_features(samples: Any, n_items: int, separator: Any) -> Features:
     """Read dicts, or lists of pairs, whose names are str and whose values are str or numbers."""
     if (read := read_samples(list(samples), n_items, separator)) is None:
-        raise Unsupported(
-            "some name is not a str, or some value is neither a str nor a plain number"
-        )
+        raise Unsupported(NOT_PLAIN)
     return Features(*read)

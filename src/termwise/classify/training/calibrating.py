@@ -12,6 +12,8 @@ from termwise.metrics import f1
 
 _POWER_PRIOR = 10.0
 """How firmly the power is held at 1, which matters only where there are few rows."""
+_UNTESTED_SLOPE = 0.01
+"""With no held-out scores to go by, probabilities rank the classes and stay close to even."""
 
 
 def _best_threshold(scores: Floats, truth: Flags, allows_none: bool) -> float:
@@ -83,7 +85,8 @@ def fit_calibration(
 ) -> Calibration:
     """Fit to targets that are softened as Platt's are, so that few rows earn little confidence."""
     if not gaps_to_best(scores).any():
-        return Calibration(threshold=0.0 if multilabel else None, allows_none=allows_none)
+        threshold = 0.0 if multilabel else None
+        return Calibration(_UNTESTED_SLOPE, threshold=threshold, allows_none=allows_none)
     smoothing = 1 / (truth.sum() + 2)
     if not multilabel:
         targets = np.where(truth, 1 - smoothing, smoothing / (scores.shape[1] - 1))

@@ -20,6 +20,8 @@ _PAIRS_A_SLAB = 2**26
 _PAIRS_A_PLAIN_SLAB = 2**21
 """The same for SciPy's product, which holds them all."""
 _HITS_A_SLAB = 2**20
+_TERMS_A_THREAD = 2**13
+"""Queries with this many terms between them repay a thread, even against few documents."""
 _PLAIN_WORK_A_QUERY = 2000
 """Choosing one query's hits in NumPy takes as long as this many multiplications."""
 
@@ -90,7 +92,9 @@ class Neighbors:
         index = self._postings if compiled else self._transposed  # Before there are threads.
         search = self._search_compiled if compiled else self._search_plain
         pairs = _PAIRS_A_SLAB if compiled else _PAIRS_A_PLAIN_SLAB
-        share = max(n_queries // (4 * thread_count()), _PAIRS_A_PLAIN_SLAB // n_documents)
+        by_terms = _TERMS_A_THREAD * n_queries // max(len(indices), 1)
+        worth_a_thread = min(_PAIRS_A_PLAIN_SLAB // n_documents, by_terms)
+        share = max(n_queries // (4 * thread_count()), worth_a_thread)
         size = max(1, min(pairs // n_documents, _HITS_A_SLAB // k, share))
 
         def work(first: int) -> Hits:
