@@ -1,5 +1,6 @@
 """`termwise warmup`."""
 
+import os
 from argparse import Namespace
 
 from termwise.cli import arguments, printing
@@ -15,5 +16,6 @@ def add_arguments(command: arguments.Arguments) -> None:
 def run(options: Namespace) -> None:
     from termwise.warming import fill_disk_cache
 
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin in each worker.
     fill_disk_cache()
     printing.show(options, {"ready": True}, lambda: printing.line("The kernels are ready."))

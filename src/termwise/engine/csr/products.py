@@ -53,14 +53,14 @@ def as_coefficients(table: Any) -> Coefficients:
 
 @inlined
 def _add_row(columns: Array, values: Floats, first: int, table: Coefficients, out: Floats) -> None:
-    """Add to `out` the table's rows `first + columns`, times the values."""
+    """Add to `out` the table's rows `first + columns`, times the float64 values."""
     indptr, classes, data = table
     if indptr.size:
         for at in range(columns.size):
             intrinsics.prefetch(data, indptr[np.uint64(first + columns[at])])
             intrinsics.prefetch(classes, indptr[np.uint64(first + columns[at])])
         for at in range(columns.size):
-            feature, value = np.uint64(first + columns[at]), np.float64(values[at])
+            feature, value = np.uint64(first + columns[at]), values[at]
             start, end = np.uint64(indptr[feature]), np.uint64(indptr[feature + _ONE])
             if end - start == out.size:  # A full row needs no indices, so its loop vectorises.
                 for place in range(end - start):
@@ -77,7 +77,7 @@ def _add_row(columns: Array, values: Floats, first: int, table: Coefficients, ou
         b, c, d = min(label + 1, last), min(label + 2, last), min(label + 3, last)
         sum_a, sum_b, sum_c, sum_d = out[label], out[b], out[c], out[d]
         for at in range(columns.size):
-            row, value = (first + columns[at]) * out.size, np.float64(values[at])
+            row, value = (first + columns[at]) * out.size, values[at]
             sum_a += value * data[np.uint64(row + label)]
             sum_b += value * data[np.uint64(row + b)]
             sum_c += value * data[np.uint64(row + c)]
@@ -106,7 +106,9 @@ def product(features: Matrix, table: Any) -> Floats:
 
     def add(rows: slice) -> None:
         indptr = features.indptr[rows.start : rows.stop + 1]
-        _add_products(indptr, features.indices, features.data, coefficients, out[rows])
+        entries = slice(indptr[0], indptr[-1])
+        values = features.data[entries].astype(np.float64, copy=False)
+        _add_products(indptr - indptr[0], features.indices[entries], values, coefficients, out[rows])
 
     list(thread_map(add, row_slabs(features.indptr)))
     return out

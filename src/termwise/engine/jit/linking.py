@@ -31,8 +31,11 @@ class _Library(JITCodeLibrary):
             self.callees += library.callees
 
     def _optimize_functions(self, ll_module: Any) -> None:
-        """Skip the passes over single functions. Those over the whole module include them."""
-        ll_module.data_layout = self._final_module.data_layout
+        """Give only one round of optimisation, not two, to the wrapper that reads the arguments."""
+        if ll_module.name == "wrapper":
+            ll_module.data_layout = self._final_module.data_layout
+        else:
+            super()._optimize_functions(ll_module)
 
 
 class _KernelLibrary(_Library):
