@@ -120,9 +120,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     options = build_parser().parse_args(arguments)
-    if (
-        options.command == "run"
-    ):  # The user's program keeps Python's signals, warnings and tracebacks.
+    if options.command == "run":
+        # The user's program keeps Python's signals, warnings and tracebacks.
         options.run(options)
         return 0
     try:
