@@ -14,7 +14,7 @@ WORK = """
 import termwise
 from tests.support import topics
 
-texts, labels = topics(400)
+texts, labels = topics(30_000)
 texts = [f"{text} é 机器学习" for text in texts]
 with termwise.use_route("compiled"):
     model = termwise.TextClassifier().fit(texts, labels)

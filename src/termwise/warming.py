@@ -21,6 +21,7 @@ JOBS = (
     "termwise.weighting.weighter:warm_up",
     "termwise.image.reconstruction:warm_up",
     "termwise.vectorizers.count:warm_up_characters",
+    "termwise.warming:warm_up_large_jobs",
     "termwise.vectorizers.hashing:warm_up",
     "termwise.vectorizers.hasher:warm_up",
     "termwise.vectorizers.tfidf:warm_up",
@@ -51,6 +52,19 @@ def warm_up_classifiers() -> None:
         classifier.model_.warm_up()
 
 
+def warm_up_large_jobs() -> None:
+    """Merge two threads' counts, and join two views that are large enough for a kernel."""
+    import numpy as np
+    from scipy import sparse
+
+    from termwise.engine.csr.assemble import side_by_side
+    from termwise.engine.termdict.ngram_trie import TermTrie
+    from termwise.engine.termdict.term_counts import TermCounts
+
+    TermCounts(TermTrie(True)).merge_in(TermCounts(TermTrie(True)))
+    side_by_side([sparse.csr_array(np.ones((512, 512), np.float32))] * 2, [1, 1])
+
+
 def _run(job: str) -> None:
     WarmUp(job, resolve_name(job)).run()
 
@@ -66,7 +80,12 @@ def fill_disk_cache() -> None:
     """Compile every common kernel in several processes, since Numba compiles on one thread."""
     n_processes = min(thread_count(), _MOST_PROCESSES)
     with ProcessPoolExecutor(n_processes, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(_run_in_worker, JOBS))
+        try:
+            list(pool.map(_run_in_worker, JOBS))
+        except KeyboardInterrupt:  # Leaving the block would wait for the jobs that have begun.
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
 
 
 def warmup() -> None:

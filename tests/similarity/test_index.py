@@ -108,6 +108,14 @@ def test_a_damaged_state_is_refused(counts):
         TextIndex().set_state({**state, "counts": sparse.csr_array(counts)})
 
 
+@pytest.mark.parametrize("damage", [{"dtype": 0}, {"stem_language": "l1"}, {"token_pattern": None}])
+def test_a_damaged_vectorizer_is_refused_before_any_search(damage):
+    state = TextIndex().fit(["red wine", "red apple"]).get_state()
+    state["vectorizer"].set_params(**damage)
+    with pytest.raises(InputError):
+        TextIndex().set_state(state)
+
+
 def test_bad_calls_are_refused_and_leave_the_index_whole():
     index = TextIndex().fit(["red wine"])
     for call, message in [

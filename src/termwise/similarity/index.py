@@ -223,7 +223,9 @@ class TextIndex(BaseEstimator):
         if not state:
             return
         vectorizer, counts = state["vectorizer"], state["counts"]
-        require(type(vectorizer) is CountVectorizer, "the index's vectorizer")
+        is_ours = type(vectorizer) is CountVectorizer and vectorizer.dtype is np.int32
+        require(is_ours, "the index's vectorizer")
+        vectorizer.execution_plan()  # It raises if a parameter is wrong.
         n_terms = vectorizer.current_vocabulary().size
         require(isinstance(counts, sparse.csr_array) and counts.dtype == np.int32, "the counts")
         require(counts.shape[0] > 0 and counts.shape[1:] == (n_terms,), "the shape of the counts")

@@ -108,7 +108,9 @@ def product(features: Matrix, table: Any) -> Floats:
         indptr = features.indptr[rows.start : rows.stop + 1]
         entries = slice(indptr[0], indptr[-1])
         values = features.data[entries].astype(np.float64, copy=False)
-        _add_products(indptr - indptr[0], features.indices[entries], values, coefficients, out[rows])
+        _add_products(
+            indptr - indptr[0], features.indices[entries], values, coefficients, out[rows]
+        )
 
     list(thread_map(add, row_slabs(features.indptr)))
     return out
