@@ -98,7 +98,7 @@ def latency(folder, names, _):
             lambda _: theirs.model.predict(list(map(line, lines))),
             lambda model: [model.explain(text) for text in texts[:1000]],
         ]
-        times = [[on_unseen_text(work, ours, known) for work in works] for _ in range(5)]
+        times = [[on_unseen_text(work, ours, known) for work in works] for _ in range(11)]
         counts = [len(texts)] * 4 + [len(texts[:1000])]
         one, their_one, batch, their_batch, explain = 1e6 * np.median(times, axis=0) / counts
         corpora.print_row(

@@ -225,7 +225,9 @@ class TextIndex(BaseEstimator):
         vectorizer, counts = state["vectorizer"], state["counts"]
         is_ours = type(vectorizer) is CountVectorizer and vectorizer.dtype is np.int32
         require(is_ours, "the index's vectorizer")
-        vectorizer.execution_plan().config.stop_and_stem(["test"])  # It raises if a parameter is wrong.
+        vectorizer.execution_plan().config.stop_and_stem(
+            ["test"]
+        )  # It raises if a parameter is wrong.
         n_terms = vectorizer.current_vocabulary().size
         require(isinstance(counts, sparse.csr_array) and counts.dtype == np.int32, "the counts")
         require(counts.shape[0] > 0 and counts.shape[1:] == (n_terms,), "the shape of the counts")

@@ -139,11 +139,11 @@ def score_counts(
         size = total = 0
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             column = column_of[np.uint32(ids[at])] if column_of.size else ids[at]
-            is_known = (column >= 0) & (weights[np.uint32(max(column, 0))] != 0)
-            count, place = counts[at], np.uint64(size)
-            ids[place], counts[place], values[place] = column, count, tf[np.uint32(count)]
-            size += is_known
-            total += count * is_known
+            if column >= 0 and weights[np.uint32(column)] != 0:
+                count, place = counts[at], np.uint64(size)
+                ids[place], counts[place], values[place] = column, count, tf[np.uint32(count)]
+                size += 1
+                total += count
         edges[0], edges[1], known[row] = 0, size, total
         scale_rows(edges, ids, values, weights, power)
         for at in range(size):
