@@ -4,8 +4,6 @@ the same characters. The word rule ignores all that, and a classifier's characte
 import re
 from functools import cache
 
-import numpy as np
-
 from termwise.analysis.normalizer import NEEDS_PYTHON, Normalizer, normalizer_for
 from termwise.analysis.preprocess import NO_PREPROCESSING, Preprocessor, compose, tidy
 from termwise.engine.buffers.codepoints import PointTable, decode
@@ -14,7 +12,7 @@ from termwise.engine.runtime.backend import use_kernels
 
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff]")
 _IS_FORMATTING = PointTable()
-_LEAST_SCREENED, _SCREENED_AT_ONCE = 2**7, 2**10
+_LEAST_SCREENED, _SCREENED_AT_ONCE = 2**7, 2**11
 
 
 def without_formatting(text: str) -> str:
@@ -33,11 +31,14 @@ def all_without_formatting(texts: list[str]) -> list[str]:
     if len(texts) < _LEAST_SCREENED or not use_kernels("char_wb", sum(map(len, texts))):
         return list(map(without_formatting, texts))
     for first in range(0, len(texts), _SCREENED_AT_ONCE):
-        points, bounds = decode(pack_texts(texts[first : first + _SCREENED_AT_ONCE]))
-        flags = _IS_FORMATTING.values(points, lambda new: list(map(_may_be_formatting, new)))
-        found = np.flatnonzero(flags != 0)
-        for row in (first + np.flatnonzero(np.diff(found.searchsorted(bounds)))).tolist():
-            texts[row] = without_formatting(texts[row])
+        some = texts[first : first + _SCREENED_AT_ONCE]
+        rows = _IS_FORMATTING.which_may_be_nonzero(some)
+        points = decode(pack_texts([some[row] for row in rows])).ids
+        _IS_FORMATTING.values(
+            points, lambda new: list(map(_may_be_formatting, new))
+        )  # For next time.
+        for row in rows:
+            texts[first + row] = without_formatting(some[row])
     return texts
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from termwise.engine.buffers.from_str import which_hold_others
 from termwise.engine.buffers.strings import IdRows, Strings
 from termwise.engine.jit.decorators import inlined, kernel
 from termwise.engine.runtime.dtypes import Bytes, Ids, Offsets
@@ -67,6 +68,10 @@ class PointTable:
 
     def set(self, points: Ids, values: Ids | Sequence[int]) -> None:
         self.array[points] = np.add(values, _UNSEEN)
+
+    def which_may_be_nonzero(self, texts: list[str]) -> list[int]:
+        """List the texts with a character whose value is not 0, or is not known yet."""
+        return which_hold_others(texts, self.array, _UNSEEN)
 
     def values(self, points: Ids, fill: Callable[[list[str]], Ids | Sequence[int]]) -> Ids:
         """Return each point's value. `fill` gives the values of the characters that are new."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from termwise.engine.buffers.strings import PADDING, StringRows, Strings
 from termwise.engine.jit.decorators import cpython, inlined, intrinsics, kernel, kernel_with_gil
-from termwise.engine.runtime.dtypes import Array, Bytes, Offsets, row_offsets
+from termwise.engine.runtime.dtypes import Array, Bytes, Flags, Ids, Offsets, row_offsets
 from termwise.engine.runtime.scratch import Buffer
 
 ASCII = 0
@@ -141,6 +141,27 @@ def _encoded(pieces: Offsets, room: int, out: Buffer | None) -> Strings:
 def lengths_of(texts: list[str]) -> Offsets:
     """Return `len` of each text."""
     return _pieces([texts], _offsets([texts]))[0][:, 1].copy()
+
+
+@kernel
+def _flag_pieces(pieces: Offsets, table: Ids, usual: int, flags: Flags) -> None:
+    points = intrinsics.on_stack(np.uint32, _BLOCK)
+    for piece in range(len(pieces)):
+        address, length, width = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2]
+        width, differences = width + (width == ASCII), 0
+        for first in range(0, length, _BLOCK):
+            count = length - first if length - first < _BLOCK else _BLOCK
+            widen(address + first * width, width, count, points)
+            for at in range(count):
+                differences |= table[points[at]] ^ usual
+        flags[piece] = differences != 0
+
+
+def which_hold_others(texts: list[str], table: Ids, usual: int) -> list[int]:
+    """List the texts with a code point whose entry in a table of all code points is not `usual`."""
+    flags = np.empty(len(texts), np.bool_)
+    _flag_pieces(_pieces([texts], _offsets([texts]))[0], table, usual, flags)
+    return flags.nonzero()[0].tolist()
 
 
 def pack_rows(rows: list[list[str]], out: Buffer | None = None) -> StringRows:
