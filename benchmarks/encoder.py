@@ -96,10 +96,9 @@ def main():
                 (_, terms), (_, both) = fitted(few, options.encoder)
                 results.append(accuracies(terms, both, encode, few, test))
             corpora.print_row(*accuracy_row(f"{name}, {ROWS_A_CLASS} rows a class", results))
-        (_, terms), (_, both) = fits = fitted(training, options.encoder)
+        (_, terms), (took, both) = fitted(training, options.encoder)
         corpora.print_row(*accuracy_row(name, [accuracies(terms, both, encode, training, test)]))
-        pairs = zip(*(costs(model, took, test[0]) for took, model in fits), strict=True)
-        cost_rows.append((name, *(f"{without:.3g} / {with_:.3g}" for without, with_ in pairs)))
+        cost_rows.append((name, *(f"{cost:.3g}" for cost in costs(both, took, test[0]))))
         if name == "clinc150":
             for title, model in (("Terms", terms), ("Both", both)):
                 review_rows.append((title, *out_of_scope(options.corpora, model)))
@@ -107,7 +106,7 @@ def main():
     for row in review_rows:
         corpora.print_row(*row)
     corpora.print_header(
-        "Terms / both", "Fit, s", "One text, ms", "In a batch, ms a text", "Model file, MB"
+        "Corpus", "Fit, s", "One text, ms", "In a batch, ms a text", "Model file, MB"
     )
     for row in cost_rows:
         corpora.print_row(*row)

@@ -13,6 +13,8 @@ from numba.core.compiler import Compiler
 
 _KERNEL = "kernel "
 """Starts the name of a kernel's library. The name, unlike the class, survives the disk cache."""
+_NEEDLESS_PASSES = {"inline_closure_likes", "inline_inlinables", "with_lifting"}
+"""A kernel has no inner function, comprehension or `with`, and LLVM does its inlining."""
 
 
 class _Library(JITCodeLibrary):
@@ -62,7 +64,13 @@ class _HelperLibrary(_Library):
 
 
 class KernelCompiler(Compiler):
-    """Numba's usual passes, which write to one of the libraries above."""
+    """Numba's usual passes, less those that find nothing in a kernel. They write to a library above."""
+
+    def define_pipelines(self) -> list[Any]:
+        (manager,) = super().define_pipelines()
+        manager.passes = [own for own in manager.passes if own[0].name() not in _NEEDLESS_PASSES]
+        manager.finalize()
+        return [manager]
 
     def compile_extra(self, func: Any) -> Any:
         codegen = self.state.targetctx.codegen()
