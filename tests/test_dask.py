@@ -8,6 +8,7 @@ import dask.bag
 import dask.dataframe
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster
 from sklearn.base import clone
@@ -16,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 import termwise
 from termwise.cli.main import main
 from termwise.engine.runtime.threads import thread_count
+from termwise.workflows.cluster import map_on_cluster
 from tests.support import assert_same_matrix, needs_posix, prose, topics
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -117,6 +119,26 @@ def test_losing_a_worker_changes_nothing(frame, tmp_path):
 def test_a_task_takes_one_thread_and_the_client_keeps_its_own(client):
     assert client.submit(thread_count, -1).result() == 1
     assert thread_count(-1) == termwise.engine.runtime.threads._cores()
+
+
+def test_predictions_do_not_need_dasks_serializer_for_arrow(client):
+    """It fails in a process that has not imported pyarrow.fs, as a worker may not have."""
+
+    def serializer_fails(fails):
+        from distributed.protocol import dask_serialize
+
+        if fails:
+            dask_serialize.register(pa.Table, lambda table: 1 / 0)
+        else:
+            del dask_serialize._lookup[pa.Table]
+
+    client.run(serializer_fails, True)
+    try:
+        jobs = [(None, "a text")]
+        found = map_on_cluster(lambda text: pa.table({"a": [text]}), jobs, client.scheduler.address)
+        assert [table.to_pydict() for _, table in found] == [{"a": ["a text"]}]
+    finally:
+        client.run(serializer_fails, False)
 
 
 def test_the_commands_run_on_the_cluster(client, tmp_path, monkeypatch):

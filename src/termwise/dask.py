@@ -13,6 +13,7 @@ from itertools import accumulate
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import pyarrow.fs  # noqa: F401 - Without it, Dask cannot send an Arrow table between workers.
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline

@@ -1,6 +1,5 @@
 """Sending the commands' batches to a Dask cluster. Workers need not see the files."""
 
-import operator
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -41,6 +40,11 @@ def _identity(value: Any) -> Any:
     return value
 
 
+def _call(function: Callable[[Texts], Any], texts: Texts) -> SimpleNamespace:
+    """Hide the result from Dask's serializer for Arrow, which fails unless pyarrow.fs is imported."""
+    return SimpleNamespace(value=function(texts))
+
+
 def fit_on_cluster(model: TextClassifier, source: Source, address: str) -> TextClassifier:
     """Hand each batch to a worker as it is read. If that worker is lost, read the files again."""
     with _connected(address) as client:
@@ -76,8 +80,8 @@ def map_on_cluster(
         ahead = 2 * max(sum(client.nthreads().values()), 1)
         pending: deque[tuple[Rows, Any]] = deque()
         for rows, texts in jobs:
-            pending.append((rows, client.submit(operator.call, shared, texts, pure=False)))
+            pending.append((rows, client.submit(_call, shared, texts, pure=False)))
             if len(pending) > ahead:
                 done, future = pending.popleft()
-                yield done, future.result()
-        yield from ((done, future.result()) for done, future in pending)
+                yield done, future.result().value
+        yield from ((done, future.result().value) for done, future in pending)
