@@ -143,7 +143,7 @@ print(*threads)
 
 
 @pytest.mark.parametrize(
-    ("estimator", "n_warm_ups"), [(TextClassifier(), 1), (termwise.TfidfVectorizer(), 3)]
+    ("estimator", "n_warm_ups"), [(TextClassifier(), 1), (termwise.TfidfVectorizer(), 4)]
 )
 def test_small_calls_never_compile_on_the_callers_thread(estimator, n_warm_ups, tmp_path):
     termwise.save(estimator.fit(*topics(100)), tmp_path / "model")

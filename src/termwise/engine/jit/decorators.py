@@ -51,7 +51,12 @@ class Kernel:
 
         Finding the types of many arrays takes longer than scoring a short text does.
         """
-        return self.dispatcher.compile(tuple(map(self.dispatcher.typeof_pyval, arguments)))
+        types = tuple(map(self.dispatcher.typeof_pyval, arguments))
+        if (
+            types not in self.dispatcher.overloads
+        ):  # `compile` would wait for any other compilation.
+            self.dispatcher.compile(types)
+        return self.dispatcher.overloads[types].entry_point
 
 
 class _LazyModule(ModuleType):
