@@ -33,10 +33,9 @@ def all_without_formatting(texts: list[str]) -> list[str]:
     for first in range(0, len(texts), _SCREENED_AT_ONCE):
         some = texts[first : first + _SCREENED_AT_ONCE]
         rows = _IS_FORMATTING.which_may_be_nonzero(some)
+        # Enter their characters, so that later texts are not flagged merely for having them.
         points = decode(pack_texts([some[row] for row in rows])).ids
-        _IS_FORMATTING.values(
-            points, lambda new: list(map(_may_be_formatting, new))
-        )  # For next time.
+        _IS_FORMATTING.values(points, lambda new: list(map(_may_be_formatting, new)))
         for row in rows:
             texts[first + row] = without_formatting(some[row])
     return texts

@@ -52,9 +52,8 @@ class Kernel:
         Finding the types of many arrays takes longer than scoring a short text does.
         """
         types = tuple(map(self.dispatcher.typeof_pyval, arguments))
-        if (
-            types not in self.dispatcher.overloads
-        ):  # `compile` would wait for any other compilation.
+        # Even for known types, `compile` would wait for another thread's compilation.
+        if types not in self.dispatcher.overloads:
             self.dispatcher.compile(types)
         return self.dispatcher.overloads[types].entry_point
 

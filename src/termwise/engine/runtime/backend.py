@@ -11,6 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from operator import attrgetter
 
 from termwise.engine.runtime.availability import kernels_work
 from termwise.engine.runtime.background import WarmUp
@@ -49,6 +50,7 @@ _compiled_jobs: set[str] = set()
 """The jobs for which a large call has loaded kernels. A small call might need others."""
 _warm_ups: defaultdict[str, list[WarmUp]] = defaultdict(list)
 _all_loaded = False
+_is_done = attrgetter("is_done")
 
 
 def use_route(route: str) -> AbstractContextManager[None]:
@@ -114,10 +116,8 @@ def _wants_kernels(job: str, work: float, own: WarmUp | None) -> bool:
     if route != "auto":
         _check_route(route, "TERMWISE_ROUTE")
         return route == "compiled"
-    if _all_loaded or (own is not None and own.is_done):
-        return True
     warm_ups = _warm_ups[job] if own is None else [own]
-    if warm_ups and all(warm_up.is_done for warm_up in warm_ups):
+    if _all_loaded or (warm_ups and all(map(_is_done, warm_ups))):
         return True
     seconds = work * PLAIN_SECONDS[job]
     if 0 < seconds < _SMALL_CALL_SECONDS:
